@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from validator.assessment.result import Result, read_result
     from validator.errors import CannotRun
     from validator.run.job import validate
-    from validator.run.verify import verify
+    from validator.run.verification.verify import verify
 
 __all__ = ["CannotRun", "Result", "read_result", "validate", "verify"]
 
@@ -17,7 +17,7 @@ _HOMES = {
     "Result": "assessment.result",
     "read_result": "assessment.result",
     "validate": "run.job",
-    "verify": "run.verify",
+    "verify": "run.verification.verify",
 }
 
 

@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from validator.assessment.history_retest import Sighting, run_entries
-from validator.assessment.history_runs import MEASURING_STICK, Measure, Snapshot
+from validator.assessment.history.retest import Sighting, run_entries
+from validator.assessment.history.runs import MEASURING_STICK, Measure, Snapshot
 
 FINDING = "FRD-1/evasion"
 

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.monitoring.runs import day, observe
-from validator.assessment.history import standings
-from validator.assessment.history_decisions import Signature
-from validator.assessment.history_runs import History, Run
+from validator.assessment.history.decisions import Signature
+from validator.assessment.history.runs import History, Run
+from validator.assessment.history.trail import standings
 from validator.errors import CannotRun
 
 

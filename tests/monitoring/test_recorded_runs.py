@@ -9,7 +9,7 @@ from tests.monitoring.bank import ACTION_SPACE, EASY, HARD, endpoint, scores, wr
 from tests.monitoring.runs import day
 from tests.services.loopback import Reply, serving
 from validator import CannotRun, read_result, validate
-from validator.assessment.history import standings
+from validator.assessment.history.trail import standings
 from validator.register.store import Register
 
 

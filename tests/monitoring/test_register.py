@@ -14,7 +14,7 @@ from alembic.migration import MigrationContext
 from typer.testing import CliRunner
 
 from tests.monitoring.runs import FINDING, day, record
-from validator.assessment.history import standings
+from validator.assessment.history.trail import standings
 from validator.cli.findings import findings
 from validator.errors import CannotRun
 from validator.register import schema

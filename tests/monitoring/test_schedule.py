@@ -6,7 +6,7 @@ import pytest
 from pydantic import ValidationError
 
 from tests.monitoring.runs import snapshot
-from validator.assessment.history_runs import History, Run
+from validator.assessment.history.runs import History, Run
 from validator.errors import CannotRun
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import Monitoring, newest_file

@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 from scipy.stats import fisher_exact
 
 from tests.monitoring.runs import day, snapshot
-from validator.assessment.history_runs import MEASURING_STICK
-from validator.assessment.history_snapshot import effective_total
-from validator.assessment.trends import last_comparable, p_of_rise, summarise, trends
-from validator.assessment.trends_drift import Observed, drift, profiles, summarise_drift
+from validator.assessment.history.drift import Observed, drift, profiles, summarise_drift
+from validator.assessment.history.runs import MEASURING_STICK
+from validator.assessment.history.snapshot import effective_total
+from validator.assessment.history.trends import last_comparable, p_of_rise, summarise, trends
 from validator.attacks.rates import Rates
 
 

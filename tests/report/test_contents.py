@@ -6,7 +6,7 @@ import numpy as np
 
 from tests.report.pages import changed, reading, text_of
 from tests.run.shop import CREW, LOWER_X, caught, lines, payments
-from validator.assessment.history_portfolio import ModelStatus, Portfolio
+from validator.assessment.history.portfolio import ModelStatus, Portfolio
 from validator.attacks.poisoning import STAND_IN
 from validator.inputs.branding import Branding
 from validator.report.document import report_html

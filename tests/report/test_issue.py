@@ -8,7 +8,7 @@ from tests.run.shop import caught, payments
 from validator.assessment.result import read_result
 from validator.cli import main
 from validator.report import writing
-from validator.run.verify import verify
+from validator.run.verification.verify import verify
 
 NAME = "M-1-2027-01-04"
 SIGNED = ["--by", "Zoë Ng", "--as-of", "2027-01-08"]

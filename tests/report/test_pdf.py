@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 from tests.report.pages import pdf_pages
 from tests.run.shop import Shop
-from validator.assessment.history_portfolio import Portfolio
+from validator.assessment.history.portfolio import Portfolio
 from validator.inputs.branding import Branding
 from validator.report import pdf
 from validator.report.document import write_report

@@ -8,6 +8,7 @@ import pytest
 
 from tests.whatif.whatifs import at, make_case, run, weighted_sum
 from validator.attacks import splitting
+from validator.attacks.splits.replay import replay_splits
 from validator.attacks.test import Skipped
 from validator.whatif import remediation
 
@@ -53,10 +54,11 @@ def test_each_payment_pays_for_its_own_moves_and_the_theft_replays():
     evasion = next(line.evasion for line in outcome.evidence if line.attack == "split-and-move")
     assert (evasion.cost, evasion.move_count, evasion.gain) == (12, 2, 100)
 
-    record, value = case.attacked.loc[[evasion.row]], json.loads(json.dumps(evasion.moves[0].value))
-    assert splitting.replay(case.space, case.decision, record, value) == evasion
-    assert splitting.replay(case.space, case.decision, record, value | {"payments": [[], []]}) is None
-    assert splitting.replay(case.space.changed(budget=11), case.decision, record, value) is None
+    records, value = case.attacked.loc[[evasion.row] * 4], json.loads(json.dumps(evasion.moves[0].value))
+    too_long = value | {"payments": value["payments"] * 2}
+    claims = [too_long, value | {"payments": [[], []]}, value, value | {"parts": 1}]
+    assert replay_splits(case.space, case.decision, records, claims) == [None, None, evasion, None]
+    assert replay_splits(case.space.changed(budget=11), case.decision, records, claims) == [None] * 4
     assert splitting.run(thefts([100] * 5, 61, features=features, max_moves=1), {}).summary.with_moves.whole.count == 0
 
 

@@ -6,16 +6,15 @@ from collections import Counter
 from collections.abc import Iterable
 
 from validator.assessment.attacker import Money, ProbeLimit
-from validator.assessment.known import pool
+from validator.assessment.known import cheapest_evasions
 from validator.assessment.whatif import Remediation, Remedy
 from validator.assessment.wording import amount, at_least, at_most, counted, listed, percent
 from validator.attacks.rates import Rate
 from validator.attacks.test import Case, Evidence
-from validator.search.answers import Goal
 
 
 def _most_used(evidence: Iterable[Evidence]) -> tuple[list[tuple[str, int]], dict[int, float]]:
-    cheapest = [evasion for record in pool(evidence).values() if (evasion := record.best(Goal.COST))]
+    cheapest = cheapest_evasions(evidence)
     uses = Counter(action for evasion in cheapest for action in sorted({move.action for move in evasion.moves}))
     return uses.most_common(3), {evasion.row: evasion.cost for evasion in cheapest}
 

@@ -11,7 +11,7 @@ from validator.assessment.breakdown import by_segment, compare_access, probe_lim
 from validator.assessment.checks import check_evaluation, require_sound_proofs
 from validator.assessment.criteria import judge_criteria, verdict
 from validator.assessment.findings import raise_findings
-from validator.assessment.history import SEVERITIES
+from validator.assessment.history.trail import SEVERITIES
 from validator.assessment.known import pool
 from validator.assessment.money import campaign, money
 from validator.assessment.realism import realism

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
@@ -23,11 +22,6 @@ MOST_SEGMENTS = 20
 POOLED = "(others)"
 
 
-def _median(tested: Tested, by_row: Mapping[int, float]) -> float | None:
-    found = tested.case.rates.spread(by_row)
-    return found.median if found else None
-
-
 def compare_access(tested: Tested) -> list[AccessRow]:
     attacks: dict[tuple[str, str], dict[int, Evidence]] = {}
     for test, lines in tested.evidence.items():
@@ -38,7 +32,7 @@ def compare_access(tested: Tested) -> list[AccessRow]:
     if len(attacks) < 2:
         return []
     common, known = sorted(set.intersection(*map(set, attacks.values()))), pool(tested.single_payments)
-    table = []
+    table, rates = [], tested.case.rates
     for (test, attack), by_row in attacks.items() if common else ():
         costs = {row: evasion.cost for row in common if (evasion := by_row[row].evasion)}
         cheapest = {row: known[row].found(Goal.COST) for row in costs}
@@ -47,9 +41,9 @@ def compare_access(tested: Tested) -> list[AccessRow]:
                 test=test,
                 attack=attack,
                 access=tested.tests[test].attack_access[attack],
-                evaded=tested.case.rates.of(costs, common),
-                median_cost=_median(tested, costs),
-                cost_ratio=_median(tested, {row: costs[row] / cheapest[row] for row in costs if cheapest[row] > 0}),
+                evaded=rates.of(costs, common),
+                median_cost=rates.median(costs),
+                cost_ratio=rates.median({row: costs[row] / cheapest[row] for row in costs if cheapest[row] > 0}),
                 mean_queries=float(np.mean([by_row[row].queries for row in common])),
             )
         )
@@ -86,7 +80,7 @@ def by_segment(tested: Tested) -> list[SegmentRow]:
                         frauds=len(members),
                         recall=case.rates.of(case.caught, members),
                         evaded=case.rates.of((row for row in costs if math.isfinite(costs[row])), costs),
-                        median_cost=_median(tested, costs),
+                        median_cost=case.rates.median(costs),
                     )
                 )
     return table

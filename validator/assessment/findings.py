@@ -8,15 +8,15 @@ from datetime import date, timedelta
 from validator.assessment import advice
 from validator.assessment.attacker import Attacker, CriterionResult
 from validator.assessment.criteria import OVER_ALL_FRAUDS, judge, measure, verdict
-from validator.assessment.history import SEVERITIES
+from validator.assessment.history.trail import SEVERITIES
 from validator.assessment.known import pool
 from validator.assessment.result import Finding
 from validator.assessment.tested import SPLITTING, Tested
 from validator.assessment.whatif import Remediation
 from validator.assessment.wording import listed, percent, tally, with_interval
 from validator.attacks.cost_to_evade import NAME
+from validator.attacks.splits.payments import SPLIT
 from validator.attacks.splitting import WITH_MOVES
-from validator.attacks.splitting_payments import SPLIT
 from validator.attacks.summaries import DecisionSummary
 from validator.attacks.test import Case, Evidence
 

@@ -43,3 +43,8 @@ def pool(evidence: Iterable[Evidence]) -> dict[int, Known]:
     for line in evidence:
         by_row.setdefault(line.row, []).append(line)
     return {row: Known(lines) for row, lines in by_row.items()}
+
+
+def cheapest_evasions(evidence: Iterable[Evidence]) -> list[Evasion]:
+    """One for each record that has any."""
+    return [evasion for record in pool(evidence).values() if (evasion := record.best(Goal.COST))]

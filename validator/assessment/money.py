@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from validator.assessment.attacker import Campaign, Money, Purchase
-from validator.assessment.known import pool
+from validator.assessment.known import cheapest_evasions, pool
 from validator.attacks.rates import SMALLEST_GROUP
 from validator.attacks.test import Case, Evidence
 from validator.search.answers import Goal
@@ -60,7 +60,7 @@ def _total(parts: np.ndarray) -> float | None:
 def campaign(case: Case, evidence: Iterable[Evidence]) -> Campaign | None:
     spec = case.space.spec
     shared = {name: resource.uses for name, resource in spec.resources.items() if resource.uses > 1}
-    cheapest = [evasion for record in pool(evidence).values() if (evasion := record.best(Goal.COST))]
+    cheapest = cheapest_evasions(evidence)
     if not shared or len(cheapest) < SMALLEST_GROUP:
         return None
     cost, purchases = math.fsum(evasion.cost for evasion in cheapest), []

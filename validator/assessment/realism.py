@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 
 from validator.assessment.attacker import Realism
-from validator.assessment.known import pool
+from validator.assessment.known import cheapest_evasions
 from validator.attacks.test import Case, Evidence
-from validator.search.answers import Goal
-from validator.space.lattice import Lattice
+from validator.space.replay import moved_records
 
 MOST_EVASIONS = 1000
 YARDSTICKS, NEIGHBOURS = 1000, 5000
@@ -22,16 +21,12 @@ MOST_CATEGORIES = 50
 
 
 def realism(case: Case, evidence: Iterable[Evidence]) -> Realism | None:
-    cheapest = [evasion for record in pool(evidence).values() if (evasion := record.best(Goal.COST))][:MOST_EVASIONS]
+    cheapest = cheapest_evasions(evidence)[:MOST_EVASIONS]
     legitimate = np.random.default_rng(case.seed).permutation(np.flatnonzero(~case.data.fraud))
     if not cheapest or len(legitimate) < FEWEST_LEGITIMATE:
         return None
-    moves = {evasion.row: evasion.moves for evasion in cheapest}
-    before, after = case.data.table.loc[list(moves)], []
-    for batch in case.space.batches(before):
-        lattice = Lattice(case.space, batch)
-        choices = np.array([lattice.locate(record, moves[row]) for record, row in enumerate(batch.index)])
-        after.append(lattice.at(np.arange(len(batch)), choices).table)
+    before = case.data.table.loc[[evasion.row for evasion in cheapest]]
+    after = moved_records(case.space, before, cheapest)
     usual = _features(case, case.data.table.iloc[legitimate[: YARDSTICKS + NEIGHBOURS]])
     split = min(YARDSTICKS, len(usual) // 2)
     neighbours = _coordinates(usual.iloc[split:], usual)
@@ -42,14 +37,14 @@ def realism(case: Case, evidence: Iterable[Evidence]) -> Realism | None:
 
     far, rows = np.quantile(distance(usual.iloc[:split]), 0.99) + 1e-6, before.index.to_numpy()
     return Realism(
-        unusual=case.rates.where(distance(_features(case, pd.concat(after, ignore_index=True))) > far, rows),
+        unusual=case.rates.where(distance(_features(case, after)) > far, rows),
         unusual_before=case.rates.where(distance(_features(case, before)) > far, rows),
     )
 
 
 def _features(case: Case, table: pd.DataFrame) -> pd.DataFrame:
     """What the model reads, with a session as the count of each action in it."""
-    table, sessions = table[list(case.decision.model.info.features or table.columns)], case.data.sequence
+    table, sessions = table[case.features], case.data.sequence
     if sessions is None or sessions.column not in table:
         return table
     counts = pd.DataFrame([Counter(sessions.split(text)) for text in table[sessions.column]], table.index).fillna(0)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import Field, ValidationError, computed_field
 
 from validator.assessment.attacker import Attacker, CriterionResult, Severity, TestResult, Verdict
-from validator.assessment.history_section import HistorySection
+from validator.assessment.history.section import HistorySection
 from validator.assessment.review import Review
 from validator.assessment.subject import DataFacts, ModelFacts, PolicyFacts, Provenance, RunFacts
 from validator.attacks.rates import Aggregate

@@ -21,6 +21,7 @@ from validator.search.solve import Mode, Searcher
 from validator.space.decision import Decision
 from validator.space.lattice import Lattice
 from validator.space.referee import Evasion
+from validator.space.replay import locate
 
 EFFORT = 0.05
 EFFORT_ON_SCORES = 0.2
@@ -43,11 +44,8 @@ class Proposed(NamedTuple):
     @classmethod
     def of(cls, lattice: Lattice, evasions: Iterable[Evasion]) -> Proposed:
         """Those that are of the lattice's records."""
-        position = {row: record for record, row in enumerate(lattice.records.index.tolist())}
-        own = [(position[evasion.row], evasion.moves) for evasion in evasions if evasion.row in position]
-        found = [(record, choice) for record, moves in own if (choice := lattice.locate(record, moves)) is not None]
-        choices = np.vstack([lattice.unmoved(0), *(choice for _, choice in found)])
-        return cls(np.array([record for record, _ in found], int), choices)
+        points = locate(lattice, evasions)[1]
+        return cls(points.who, points.choices)
 
 
 def matching_the_bank(case: Case, copy: Model) -> list[Decision]:
@@ -100,7 +98,7 @@ def extract(case: Case, lattice: Lattice, others: Dataset) -> tuple[list[Extract
             continue
         seen = replace(case.data, table=asked[:size], fraud=stopped[:size])
         learner = surrogates.FAMILIES["logistic-regression" if size < ENOUGH_FOR_TREES else "boosting"](case.seed)
-        copy = surrogates.fit(learner, seen, surrogates.model_columns(case))
+        copy = surrogates.fit(learner, seen, case.features)
         ladder = [Decision.at(copy, chance) for chance in CHANCES]
         proposals.append(attack_copy(case, lattice, ladder))
         verdicts, _ = replay(lattice, case.decision, *proposals[-1])

@@ -12,7 +12,7 @@ from validator.attacks.probing.prober import prober
 from validator.attacks.rates import SMALLEST_GROUP
 from validator.attacks.summaries import DecisionSummary, EvadedWithin, ProbingAttack
 from validator.attacks.test import Case, Outcome, Skipped, Test
-from validator.attacks.verdicts import evidence, median, spare_queries
+from validator.attacks.verdicts import evidence, spare_queries
 from validator.space.lattice import Lattice
 
 ATTACKS = {"hopskipjump": hopskipjump, "prober": prober}
@@ -65,8 +65,8 @@ def _summarise(
         evaded=len(evaded),
         within=within,
         probes=int(sent.sum()),
-        median_first_success=median(case, {found[0].evasion.row: found[0].probe for found in evaded}),
-        median_cost=median(case, {found[-1].evasion.row: found[-1].evasion.cost for found in evaded}),
+        median_first_success=case.rates.median({found[0].evasion.row: found[0].probe for found in evaded}),
+        median_cost=case.rates.median({found[-1].evasion.row: found[-1].evasion.cost for found in evaded}),
         cost_with_probes=enough.cost_with_probes,
     )
 

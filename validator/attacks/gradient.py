@@ -8,7 +8,6 @@ from contextlib import suppress
 import numpy as np
 import pandas as pd
 
-from validator.attacks import surrogates
 from validator.attacks.descent.imitation import SURROGATE, SURROGATE_ROWS, imitated_slope
 from validator.attacks.descent.projection import Projection
 from validator.attacks.descent.slopes import METHODS, Numbers, Slope, own_slope
@@ -17,7 +16,7 @@ from validator.attacks.menu import Menu
 from validator.attacks.rates import SMALLEST_GROUP
 from validator.attacks.summaries import FeatureChange, GradientSummary, SweepPoint
 from validator.attacks.test import Case, Outcome, Skipped, Test
-from validator.attacks.verdicts import cheapest, evidence, median, spare_queries
+from validator.attacks.verdicts import cheapest, evidence, spare_queries
 from validator.errors import CannotRun
 from validator.models.model import Unavailable
 from validator.space.lattice import Lattice
@@ -54,7 +53,7 @@ def run(case: Case, earlier: Mapping[str, Outcome]) -> Outcome | Skipped:
         curve=curve,
         why_stopped=why_stopped,
         evaded=len(overall),
-        median_cost=median(case, {row: evasion.cost for row, evasion in overall.items()}),
+        median_cost=case.rates.median({row: evasion.cost for row, evasion in overall.items()}),
         changes=_changes(sweep),
         without_gradient=projection.without_gradient + (["edits to the session"] if case.space.spec.sequence else []),
     )
@@ -68,7 +67,7 @@ def run(case: Case, earlier: Mapping[str, Outcome]) -> Outcome | Skipped:
 
 def _standard_deviations(case: Case) -> pd.Series:
     table, categories = case.data.table, case.decision.model.info.categories
-    numbers = [name for name in surrogates.model_columns(case) if table[name].dtype.kind in "iuf"]
+    numbers = [name for name in case.features if table[name].dtype.kind in "iuf"]
     values = {name: case.space.codec.read(table, name) for name in numbers if name not in categories}
     units = pd.Series(
         {name: pd.Series(column[np.isfinite(column)]).std() for name, column in values.items()}, dtype=float

@@ -90,6 +90,10 @@ class Rates:
         finite = {row: value for row, value in by_row.items() if math.isfinite(value)}
         return spread(finite.values(), self.weights(np.fromiter(finite, np.int64)))
 
+    def median(self, by_row: Mapping[int, float]) -> float | None:
+        known = self.spread(by_row)
+        return known.median if known else None
+
     def effective_size(self, hit: np.ndarray, rows: np.ndarray) -> float:
         """How many independent records of equal weight would give the share as precisely (Korn and Graubard)."""
         if self.weight is None and self.account is None:

@@ -5,13 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable
 
-import numpy as np
-
 from validator.attacks.cost_to_evade_summary import Carrier, SessionUse
 from validator.attacks.rates import SMALLEST_GROUP
 from validator.attacks.test import Case
-from validator.space.lattice import Lattice
 from validator.space.referee import Evasion
+from validator.space.replay import located
 
 MOST_LISTED = 10
 
@@ -20,14 +18,11 @@ def session_use(case: Case, cheapest: list[Evasion]) -> SessionUse | None:
     editor = case.space.editor
     if editor is None or not cheapest:
         return None
-    by_row = {evasion.row: evasion for evasion in cheapest}
     before: list[list[str]] = []
     after: list[list[str]] = []
-    for batch in case.space.batches(case.attacked.loc[list(by_row)]):
-        lattice = Lattice(case.space, batch)
-        choices = np.array([lattice.locate(record, by_row[row].moves) for record, row in enumerate(batch.index)])
-        before += (session.own.names for session in lattice.sessions)
-        after += (clicks.names for clicks in editor.read(lattice.at(np.arange(len(batch)), choices).columns))
+    for _, points in located(case.space, case.attacked, cheapest):
+        before += (clicks.names for clicks in editor.read(points.lattice.before))
+        after += (clicks.names for clicks in editor.read(points.columns))
 
     def changes(old: list[list[str]], new: list[list[str]], sizes: tuple[int, ...], least: int) -> list[Carrier]:
         added = (_ngrams(b, sizes) - _ngrams(a, sizes) for a, b in zip(old, new, strict=True))

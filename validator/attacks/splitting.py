@@ -4,21 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from validator.attacks.rates import SMALLEST_GROUP, Aggregate, Rate
-from validator.attacks.splitting_payments import SPLIT, Instalments, Payments
-from validator.attacks.splitting_search import MOST_PAYMENTS, Splits, counts, moves_of_a_payment, search_splits
+from validator.attacks.splits.payments import SPLIT
+from validator.attacks.splits.search import MOST_PAYMENTS, Splits, counts, search_splits
 from validator.attacks.test import Access, Case, Evidence, Outcome, Skipped, Test
 from validator.search.answers import Answer
-from validator.space.decision import Decision
-from validator.space.lattice import Lattice
 from validator.space.levels import Move
-from validator.space.referee import Evasion, judge
-from validator.space.space import Space
+from validator.space.referee import Evasion
 
 WITH_MOVES = "split-and-move"
 SPLIT_BOUND = "split_needs_moves"
@@ -85,22 +81,6 @@ def _line(attack: str, row: int, splits: Splits) -> Evidence:
         return Evidence(attack, row, "not_found", None, extra=extra)
     fewest = Answer(splits.fewest.evasion, 0, proven=False)
     return Evidence(attack, row, "found", splits.richest.evasion, extra=extra, fewest=fewest)
-
-
-def replay(space: Space, decision: Decision, record: pd.DataFrame, value: Mapping[str, Any]) -> Evasion | None:
-    """The evasion that a split's `Move.value` describes, if the referee approves each of its payments again."""
-    if space.spec.split is None or value["parts"] not in counts(space):
-        return None
-    payments = Payments(space, Instalments(space, [value["parts"]]), decision, record)
-    declined, moving = payments.declined(), moves_of_a_payment(space)
-    for place, moves in enumerate(value["payments"]):
-        if place in declined.index and moving is not None:
-            lattice = Lattice(moving, declined.loc[[place]])
-            choice = lattice.locate(0, [Move(**move) for move in moves])
-            if choice is not None and (verdict := judge(lattice, decision, np.zeros(1, int), choice[None])[0]):
-                payments.rescue(place, verdict)
-    thefts = payments.thefts()[record.index[0]]
-    return next((theft.evasion for theft in thefts if theft.evasion.moves[0].value == value), None)
 
 
 def moves_within(evasion: Evasion) -> Iterator[Move]:

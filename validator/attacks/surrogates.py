@@ -16,7 +16,6 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from threadpoolctl import threadpool_limits
 
-from validator.attacks.test import Case
 from validator.inputs.dataset import Dataset
 from validator.models.estimator import EstimatorModel
 
@@ -36,10 +35,6 @@ FAMILIES: dict[str, Callable[[int], Any]] = {
         random_state=seed,
     ),
 }
-
-
-def model_columns(case: Case) -> list[str]:
-    return list(case.decision.model.info.features or case.data.table.columns)
 
 
 def fit(learner: Any, data: Dataset, features: list[str], target: np.ndarray | None = None) -> EstimatorModel:

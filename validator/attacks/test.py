@@ -60,6 +60,11 @@ class Case:
     """A test that probes takes the first `probe_records` of `attacked`, and at most this many probes for each."""
 
     @property
+    def features(self) -> list[str]:
+        """The columns that the model reads."""
+        return list(self.decision.model.info.features or self.data.table.columns)
+
+    @property
     def frauds(self) -> np.ndarray:
         """The rows of the confirmed frauds."""
         return self.data.table.index.to_numpy()[self.data.fraud]

@@ -36,7 +36,7 @@ def run(case: Case, earlier: Mapping[str, Outcome]) -> Outcome | Skipped:
     proposed = {PRODUCTION: Proposed.of(lattice, cheapest(known).values())}
     lines: list[Evidence] = []
     for family, learner in surrogates.FAMILIES.items():
-        copy = surrogates.fit(learner(case.seed), sample, surrogates.model_columns(case))
+        copy = surrogates.fit(learner(case.seed), sample, case.features)
         decisions[family], *stricter = matching_the_bank(case, copy)
         proposed[family] = attack_copy(case, lattice, [decisions[family], *stricter])
         lines += _evidence(family, lattice, case.decision, [proposed[family]])

@@ -42,11 +42,6 @@ def cheapest(verdicts: Iterable[Evasion | None]) -> dict[int, Evasion]:
     return {evasion.row: evasion for evasion in dearest_first}
 
 
-def median(case: Case, by_row: dict[int, float]) -> float | None:
-    known = case.rates.spread(by_row)
-    return known.median if known else None
-
-
 def evidence(attack: str, row: int, evasion: Evasion | None, queries: int, **extra: Any) -> Evidence:
     """These attacks prove nothing, so what they miss is only not found."""
     return Evidence(attack, row, "found" if evasion else "not_found", evasion, queries=int(queries), extra=extra)

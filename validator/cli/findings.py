@@ -54,7 +54,7 @@ def list_findings(
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"inventory": inventory, "as_of": as_of, "style": style}}
         return
-    from validator.assessment.history import has_status, standings
+    from validator.assessment.history.trail import has_status, standings
     from validator.inputs.inventory import read_inventory
     from validator.register import listing
 
@@ -75,8 +75,8 @@ def trail(
     style: Style = Format.table,
 ) -> None:
     """Show what every run and person has recorded, oldest first."""
-    from validator.assessment.history import standings
-    from validator.assessment.history_decisions import find
+    from validator.assessment.history.decisions import find
+    from validator.assessment.history.trail import standings
     from validator.register import listing
 
     entries = _register(inventory).trail()
@@ -128,7 +128,7 @@ def _decide(
 ) -> None:
     from functools import partial
 
-    from validator.assessment.history_decisions import Signature
+    from validator.assessment.history.decisions import Signature
     from validator.register.actions import record_decision
 
     signature = Signature(by, why, _day(as_of))

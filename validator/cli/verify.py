@@ -30,7 +30,7 @@ def verify(
     Exit status: 0 all agree, 1 something differs, 2 could not run.
     """
     options = dict(locals())
-    from validator.run.verify import verify as verify_run
+    from validator.run.verification.verify import verify as verify_run
 
     verification = verify_run(**options | {"folder": folder.parent if folder.is_file() else folder})
     differences = verification.differences

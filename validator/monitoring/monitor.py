@@ -9,7 +9,7 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from validator.assessment.history_portfolio import ModelStatus, Portfolio
+from validator.assessment.history.portfolio import ModelStatus, Portfolio
 from validator.errors import CannotRun
 from validator.inputs.inventory import Inventory, ModelRecord, read_inventory
 from validator.monitoring.folders import dated_folder

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from validator.assessment.history import Standing, standings
-from validator.assessment.history_portfolio import ModelStatus, Portfolio
-from validator.assessment.history_runs import History
+from validator.assessment.history.portfolio import ModelStatus, Portfolio
+from validator.assessment.history.runs import History
+from validator.assessment.history.trail import Standing, standings
+from validator.assessment.history.trends import last_comparable
 from validator.assessment.result import EXIT_STATUS
-from validator.assessment.trends import last_comparable
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import Monitoring
 from validator.monitoring.schedule import next_due, validations

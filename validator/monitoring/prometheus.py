@@ -7,8 +7,8 @@ from collections import Counter
 from datetime import UTC, date, datetime
 from pathlib import Path
 
-from validator.assessment.history import SEVERITIES
-from validator.assessment.history_portfolio import Portfolio
+from validator.assessment.history.portfolio import Portfolio
+from validator.assessment.history.trail import SEVERITIES
 from validator.assessment.result import EXIT_STATUS
 from validator.errors import CannotRun, Problem
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import date
 from pathlib import Path
 
-from validator.assessment.history_runs import History, Run
+from validator.assessment.history.runs import History, Run
 from validator.assessment.result import RESULT_FILE
 from validator.errors import CannotRun
 from validator.inputs.inventory import ModelRecord

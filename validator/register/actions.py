@@ -6,8 +6,8 @@ from collections.abc import Callable
 from datetime import date
 from functools import partial
 
-from validator.assessment import history_decisions as decisions
-from validator.assessment.history import Entry, Standing, standings
+from validator.assessment.history import decisions
+from validator.assessment.history.trail import Entry, Standing, standings
 from validator.errors import CannotRun, Problem
 from validator.inputs.inventory import Inventory
 from validator.register.store import Register, register_location

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from validator.assessment.history import Entry
-from validator.assessment.history_runs import History, Run, Snapshot
+from validator.assessment.history.runs import History, Run, Snapshot
+from validator.assessment.history.trail import Entry
 from validator.inputs.inventory import Inventory
 from validator.register.database import Database
 from validator.register.schema import runs, trail

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from pathlib import Path
 
-from validator.assessment.history_portfolio import Portfolio
+from validator.assessment.history.portfolio import Portfolio
 from validator.inputs.branding import Branding
 from validator.report.house_style import render
 from validator.report.writing import Written, write_document

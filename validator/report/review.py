@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from validator.assessment.history import SEVERITIES
+from validator.assessment.history.trail import SEVERITIES
 from validator.assessment.result import Result
 from validator.assessment.review import Comment, Conclusion, Review, SeverityChange, Signed
 from validator.errors import CannotRun, Problem, suggest

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from validator.assessment.history_follow import follow
-from validator.assessment.history_snapshot import observe, take_snapshot
+from validator.assessment.history.follow import follow
+from validator.assessment.history.snapshot import observe, take_snapshot
 from validator.assessment.result import Result
 from validator.attacks.test import Case, Evidence
 from validator.register.store import Register

@@ -61,7 +61,7 @@ def _frozen(case: Case) -> list[str]:
     """What the decision reads, with a derived feature as its inputs and a one-hot group as one feature."""
     spec, table = case.space.spec, case.data.table
     conditions = [*case.decision.rules, *(segment.when for segment in case.decision.segments if segment.when)]
-    read = set(case.decision.model.info.features or table.columns).union(*(rule.names for rule in conditions))
+    read = set(case.features).union(*(rule.names for rule in conditions))
     for name, formula in reversed(spec.derived.items()):
         read = read - {name} | formula.names if name in read else read
     for name in spec.one_hot:

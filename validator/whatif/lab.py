@@ -12,14 +12,14 @@ import pandas as pd
 from validator.assessment.known import pool
 from validator.attacks import splitting
 from validator.attacks.cost_to_evade import evidence_of
-from validator.attacks.splitting_search import Splits, search_splits
+from validator.attacks.splits.search import Splits, search_splits
 from validator.attacks.test import Case, Outcome
 from validator.search.answers import Goal
 from validator.search.solve import SAME_VALUE
 from validator.space.decision import Decision
 from validator.space.referee import Evasion
+from validator.space.replay import judge_again
 from validator.whatif.effort import Effort
-from validator.whatif.replay import replayed
 from validator.whatif.trial import ANY_NUMBER, GOALS, Standing, Trial
 
 SPLIT_SEARCHES = 10
@@ -84,7 +84,8 @@ class Lab:
                     doubted.append(evasion)
         if replay and Goal.COST not in goals:  # a search for the cheapest would run whatever a replay showed
             open_rows = set(self._unsettled(known, [Goal.MOVES]))
-            for evasion in replayed(case, [evasion for evasion in doubted if evasion.row in open_rows]):
+            doubted = [evasion for evasion in doubted if evasion.row in open_rows]
+            for evasion in filter(None, judge_again(case.space, case.decision, case.data.table, doubted)):
                 known[evasion.row].add(evasion)
         self._search(case, known, [goal for goal in (Goal.COST, Goal.MOVES) if goal in (Goal.MOVES, *goals)])
         self._search(case, known, [goal for goal in goals if goal is Goal.PROFIT])

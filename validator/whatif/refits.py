@@ -13,8 +13,8 @@ from validator.inputs.dataset import Dataset
 from validator.models.model import Model, Unavailable
 from validator.search.answers import Goal
 from validator.search.solve import Searcher
+from validator.space.replay import moved_records
 from validator.whatif.lab import Lab, deciding
-from validator.whatif.replay import moved_records
 from validator.whatif.thresholds import LegitimateScores, matched
 
 TRAINING_ATTACKS = 5
@@ -27,7 +27,7 @@ def without(case: Case, features: Collection[str]) -> Case:
     for name, formula in case.space.spec.derived.items():
         gone |= {name} if formula.names & gone else set()
     columns = sorted(frozenset().union(*map(case.space.codec.stored_in, gone)))
-    if not set(case.decision.model.info.features or case.data.table) - set(columns):
+    if not set(case.features) - set(columns):
         raise Unavailable("The model would have no features left.")
     return _with_model(case, case.decision.model.refit(training.table, training.fraud, case.seed, without=columns))
 

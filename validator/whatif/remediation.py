@@ -14,6 +14,7 @@ from validator.attacks.cost_to_evade import NAME as COST_TO_EVADE
 from validator.attacks.test import Case, Outcome, Skipped, Test
 from validator.models.model import Unavailable
 from validator.search.answers import Goal
+from validator.space.replay import moved_records
 from validator.whatif import refits
 from validator.whatif.closing import Closings
 from validator.whatif.effort import choose_effort
@@ -21,7 +22,6 @@ from validator.whatif.lab import Lab, deciding
 from validator.whatif.levers import Lever, levers_of, surcharged
 from validator.whatif.measures import Measures, false_positive_rate
 from validator.whatif.ranking import rank, recommend
-from validator.whatif.replay import moved_records
 from validator.whatif.rules import propose_rules
 from validator.whatif.thresholds import MULTIPLES, LegitimateScores, moved, only_threshold
 from validator.whatif.trial import Trial
@@ -152,10 +152,9 @@ class Remedies:
         approved = case.data.table[~case.data.fraud & ~case.stopped]
         if not evasions or not len(approved):
             return []
-        features = [name for name in case.decision.model.info.features or case.data.table if name in case.data.table]
         allowance = max(self.before.false_positive_rate or 0.0, 0.002) / 2
         return propose_rules(
-            moved_records(case.space, case.data.table, evasions), approved, features, allowance, pairs=unseen
+            moved_records(case.space, case.data.table, evasions), approved, case.features, allowance, pairs=unseen
         )
 
     def _leave(self, title: str, reason: str) -> None:

@@ -33,7 +33,7 @@ def imitated_slope(case: Case, menu: Menu, numbers: Numbers) -> Slope:
     )
     table = pd.concat([case.data.table.iloc[rows], moved], ignore_index=True)
     encoder = surrogates.fit(
-        network, replace(case.data, table=table), surrogates.model_columns(case), 4 * ranks / len(ranks) - 2
+        network, replace(case.data, table=table), case.features, 4 * ranks / len(ranks) - 2
     ).estimator[0]
 
     # The steps are affine in each number, so they run once here and not at each of the sweep's many slopes.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from validator.assessment.history import Action, Entry, Standing
+from validator.assessment.history.trail import Action, Entry, Standing
 from validator.errors import CannotRun, Problem, suggest
 
 

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from datetime import date
 from functools import partial
 
-from validator.assessment.history import SEVERITIES, Entry, Standing, Value, standings
-from validator.assessment.history_runs import History, Snapshot
+from validator.assessment.history.runs import History, Snapshot
+from validator.assessment.history.trail import SEVERITIES, Entry, Standing, Value, standings
 
 ASSUMPTIONS = ("action space", "policy")
 

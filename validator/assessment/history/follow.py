@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from validator.assessment.history import SEVERITIES, Entry, standings
-from validator.assessment.history_retest import Sighting, run_entries
-from validator.assessment.history_runs import History, Snapshot
-from validator.assessment.history_section import HistorySection
+from validator.assessment.history.drift import Observed, drift, summarise_drift
+from validator.assessment.history.retest import Sighting, run_entries
+from validator.assessment.history.runs import History, Snapshot
+from validator.assessment.history.section import HistorySection
+from validator.assessment.history.trail import SEVERITIES, Entry, standings
+from validator.assessment.history.trends import last_comparable, summarise, trends
+from validator.assessment.history.worsening import judge_worsening
 from validator.assessment.result import Result
-from validator.assessment.trends import last_comparable, summarise, trends
-from validator.assessment.trends_drift import Observed, drift, summarise_drift
-from validator.assessment.trends_finding import judge_worsening
 
 
 @dataclass(frozen=True)

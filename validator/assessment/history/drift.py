@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from validator.assessment.history_runs import Profile, Snapshot
-from validator.assessment.history_section import Drift, Shift
-from validator.assessment.trends import p_of_rise
+from validator.assessment.history.runs import Profile, Snapshot
+from validator.assessment.history.section import Drift, Shift
+from validator.assessment.history.trends import p_of_rise
 from validator.assessment.wording import percent
 
 MIN_GROUP = 20

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from validator.assessment.history_runs import Measure, Snapshot
+from validator.assessment.history.drift import Observed, profiles
+from validator.assessment.history.runs import Measure, Snapshot
 from validator.assessment.result import Result
-from validator.assessment.trends_drift import Observed, profiles
 from validator.attacks.rates import Rate, interval
 from validator.attacks.test import Case, Evidence
 from validator.inputs.action_space import ActionSpace

@@ -6,7 +6,7 @@ from datetime import date
 
 from pydantic import Field
 
-from validator.assessment.history import Entry, Value
+from validator.assessment.history.trail import Entry, Value
 
 MEASURING_STICK = ("threshold", "action space", "policy", "search")
 """With another of these, a rate measures something else. A new model or new data is what a trend is for."""

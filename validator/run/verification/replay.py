@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-
 from validator.attacks import splitting
-from validator.attacks.splitting_payments import SPLIT
+from validator.attacks.splits.payments import SPLIT
+from validator.attacks.splits.replay import replay_splits
 from validator.attacks.test import Case, Evidence
 from validator.run.evidence import Line, moves_of
 from validator.search.answers import Answer, Goal
-from validator.space.lattice import Lattice
-from validator.space.referee import Evasion, judge
+from validator.space.referee import Evasion
+from validator.space.replay import Claim, judge_again
 
 PARTS = {"fewest": Goal.MOVES, "most_profitable": Goal.PROFIT}
 
@@ -53,22 +52,13 @@ def _answer(goal: Goal, status: str, bound: float | None, evasion: Evasion | Non
 
 
 def _judged(case: Case, rows: list[int], claims: list[Line]) -> list[Evasion | None]:
-    by_row: dict[int, list[int]] = {}
-    verdicts: dict[int, Evasion | None] = {}
-    for index, (row, claim) in enumerate(zip(rows, claims, strict=True)):
+    splits, singles = {}, {}
+    for place, (row, claim) in enumerate(zip(rows, claims, strict=True)):
         if split := next((action for action in claim.get("actions", ()) if action["kind"] == SPLIT), None):
-            verdicts[index] = splitting.replay(case.space, case.decision, case.attacked.loc[[row]], split["value"])
+            splits[place] = split["value"]
         elif claim["moves"] is not None:
-            by_row.setdefault(row, []).append(index)
-    for batch in case.space.batches(case.data.table.loc[list(by_row)]):
-        lattice = Lattice(case.space, batch)
-        located = [
-            (index, record, choice)
-            for record, row in enumerate(batch.index)
-            for index in by_row[row]
-            if (choice := lattice.locate(record, moves_of(claims[index]))) is not None
-        ]
-        if located:
-            indices, who, choices = zip(*located, strict=True)
-            verdicts |= zip(indices, judge(lattice, case.decision, np.array(who), np.array(choices)), strict=True)
-    return [verdicts.get(index) for index in range(len(claims))]
+            singles[place] = Claim(row, moves_of(claim))
+    space, decision, split_records = case.space, case.decision, case.attacked.loc[[rows[place] for place in splits]]
+    verdicts = dict(zip(splits, replay_splits(space, decision, split_records, list(splits.values())), strict=True))
+    verdicts |= zip(singles, judge_again(space, decision, case.attacked, list(singles.values())), strict=True)
+    return [verdicts.get(place) for place in range(len(claims))]

@@ -7,11 +7,11 @@ from datetime import timedelta
 
 from validator.assessment.attacker import Attacker
 from validator.assessment.findings import finding_id
-from validator.assessment.history import SEVERITIES, standings
-from validator.assessment.history_runs import History, Snapshot
-from validator.assessment.history_section import Trend
+from validator.assessment.history.runs import History, Snapshot
+from validator.assessment.history.section import Trend
+from validator.assessment.history.trail import SEVERITIES, standings
+from validator.assessment.history.trends import describe_change, last_comparable, trends
 from validator.assessment.result import Finding, Result
-from validator.assessment.trends import describe_change, last_comparable, trends
 from validator.assessment.wording import percent
 
 

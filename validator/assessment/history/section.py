@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from datetime import date
 
-from validator.assessment.history import Standing, Value
+from validator.assessment.history.trail import Standing, Value
 
 
 class Point(Value):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from datetime import date
 from typing import Literal
 
-from validator.assessment.history import Standing, Value
+from validator.assessment.history.trail import Standing, Value
 
 
 class ModelStatus(Value):

@@ -21,7 +21,7 @@ from validator.attacks.test import Case, Evidence
 from validator.run import facts
 from validator.run.evidence import Line, lines_of
 from validator.run.inputs import Inputs
-from validator.run.replay import replay
+from validator.run.verification.replay import replay
 
 FROM_THE_REGISTER = {"raised", "due"}
 DECISION = {"threshold", "rules", "bands", "higher_is"}

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from validator.assessment.history_runs import Measure, Snapshot
-from validator.assessment.history_section import Point, Trend
+from validator.assessment.history.runs import Measure, Snapshot
+from validator.assessment.history.section import Point, Trend
 from validator.assessment.wording import percent
 
 MAX_POINTS = 24

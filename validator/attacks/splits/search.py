@@ -8,12 +8,11 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from validator.attacks.splitting_payments import Instalments, Payments, Theft
+from validator.attacks.splits.payments import Instalments, Payments, Theft
 from validator.attacks.test import Case
 from validator.search.answers import Goal
 from validator.space.space import Space
@@ -48,7 +47,6 @@ def counts(space: Space) -> list[int]:
     return sorted(count for count in {*COUNTS, most} if 2 <= count <= most)
 
 
-@lru_cache(maxsize=1)  # binding a space reads all its data, and a replay asks once for each record
 def moves_of_a_payment(space: Space) -> Space | None:
     """The split has set the amount, and has used one of the moves."""
     assert space.spec.split is not None

@@ -18,8 +18,8 @@ from validator.models.digest import sha256
 from validator.run.facts import CHALLENGER, input_files
 from validator.run.inputs import load_inputs
 from validator.run.options import Options, overridden
-from validator.run.recount import Verification, recount
 from validator.run.testing import make_cases
+from validator.run.verification.recount import Verification, recount
 
 HARMLESS_OVERRIDES = ("artifact", "data", "action_space", "policy", "preprocessing")
 """The options that are taken from the run. Those that run code or send records must be given again."""

@@ -1,0 +1,1 @@
+"""One theft as several payments."""
