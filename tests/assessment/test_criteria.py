@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from validator.assessment.checks import require_sound_proofs
-from validator.assessment.criteria import judge_criteria, verdict
+from validator.assessment.criteria import judge_criteria, records_to_pass, verdict
+from validator.attacks.rates import interval
 from validator.attacks.splitting import SPLIT_BOUND
 from validator.attacks.test import Case, Evidence
 from validator.errors import CannotRun
@@ -117,3 +118,9 @@ def test_proofs_for_one_payment_say_nothing_of_splits():
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *splits]) == ["breached", "breached", "open"]
     ruled_out = [replace(line, attack="moved", extra={SPLIT_BOUND: None}) for line in untried]
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *ruled_out]) == ["met"] * 3
+
+
+@pytest.mark.parametrize(("tolerance", "confidence"), [(0.1, 0.95), (0.01, 0.99), (0.05, 0.8)])
+def test_the_closure_test_asks_for_just_enough_records(tolerance, confidence):
+    needed = records_to_pass(Policy(confidence=confidence, criteria={"easy-evasion": {"tolerance": tolerance}}))
+    assert interval(0, needed, confidence)[1] < tolerance <= interval(0, needed - 1, confidence)[1]

@@ -10,7 +10,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests.monitoring.bank import endpoint, scores, write_bank
+from tests.monitoring.bank import ACTION_SPACE, endpoint, scores, write_bank
 from tests.monitoring.runs import day
 from tests.services.loopback import HANG_UP, Reply, serving
 from tests.services.ticket_servers import ENVIRONMENT, KEY, JiraCloud
@@ -73,6 +73,25 @@ def test_the_schedule_the_exit_status_and_the_metrics(tmp_path, capsys):
     assert (monitor(32, "--all"), len(runs("A")), len(runs(odd))) == (3, 3, 2)
 
 
+def test_a_pass_does_not_outlive_the_terms_that_it_was_won_on(tmp_path):
+    def write(threshold=0.5, **space):
+        write_bank(tmp_path, A={"data": "hard.csv", "threshold": threshold})
+        (tmp_path / "attacker.yaml").write_text(json.dumps(ACTION_SPACE | space))
+
+    write()
+    assert monitor(0) == 0
+    write(approved_by="Ann")
+    assert (monitor(1), len(runs("A"))) == (0, 1)
+    write(features={"x": {"shift": [-9, 0]}})
+    assert (monitor(2), len(runs("A"))) == (1, 2)
+    write()
+    assert monitor(3) == 0
+    write(threshold=0.997)
+    assert (monitor(4), monitor(5), len(runs("A"))) == (1, 1, 4)
+    write(threshold=0.997, features="broken")
+    assert monitor(6) == 2
+
+
 def test_reports_reach_their_tickets_once_and_only_when_asked(tmp_path, monkeypatch, capsys):
     for name, value in ENVIRONMENT.items():
         monkeypatch.setenv(name, value)
@@ -88,6 +107,10 @@ def test_reports_reach_their_tickets_once_and_only_when_asked(tmp_path, monkeypa
         (folder / "result.json").write_text(honest.replace('"breach"', '"within_tolerance"'))
         assert (command("attach", folder), jira.requests) == (2, [])
         (folder / "result.json").write_text(honest)
+        honest_pdf = pdf.read_bytes()
+        pdf.write_bytes(b"%PDF private")
+        assert (command("attach", folder), jira.requests) == (2, [])
+        pdf.write_bytes(honest_pdf)
 
         jira.faults.append(Reply(403, {}))
         assert monitor(1, "--format", "pdf", "--attach") == 2

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from tests.monitoring.runs import snapshot
 from validator.assessment.history.runs import History, Run
+from validator.assessment.history.terms import as_declared
 from validator.errors import CannotRun
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import Monitoring, newest_file
@@ -18,7 +19,8 @@ def model(**keys):
 
 
 def run(on, folder="nowhere", finished=True, full=True, **inputs):
-    taken = snapshot(0, **inputs).model_copy(update={"date": date.fromisoformat(on), "full": full})
+    facts = {"date": date.fromisoformat(on), "full": full, "declared": as_declared(model())}
+    taken = snapshot(0, **inputs).model_copy(update=facts)
     return Run(id=1, snapshot=taken, folder=str(folder), finished=finished)
 
 

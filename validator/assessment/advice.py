@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from validator.assessment.attacker import Money, ProbeLimit
+from validator.assessment.criteria import records_to_pass
 from validator.assessment.known import cheapest_evasions
 from validator.assessment.whatif import Remediation, Remedy
 from validator.assessment.wording import amount, at_least, at_most, counted, listed, percent
@@ -88,7 +89,7 @@ def limit_probes(limit: ProbeLimit, otherwise: str) -> str:
 
 def closure_test(case: Case, test: str, remediation: Remediation | None) -> str:
     text = (
-        f"Validate again on new held-out data with at least {counted(case.policy.min_records, 'caught fraud')}, "
+        f"Validate again on new held-out data with at least {counted(records_to_pass(case.policy), 'caught fraud')}, "
         f"including the test “{test}”. For every criterion, the upper confidence limit must be under the tolerance."
     )
     if remediation and (remedy := remediation.recommended) and not remedy.after.unproven:

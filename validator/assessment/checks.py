@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from validator.assessment.attacker import Check
+from validator.assessment.criteria import records_to_pass
 from validator.assessment.known import pool
 from validator.assessment.tested import Tested
 from validator.assessment.wording import counted, percent
@@ -35,8 +36,8 @@ def require_sound_proofs(evidence: Iterable[Evidence]) -> None:
 
 
 def check_evaluation(tested: Tested) -> list[Check]:
-    needed, attacked = tested.case.policy.min_records, len(pool(tested.lines))
-    detail = f"The run attacked {counted(attacked, 'record')}, and the policy needs {needed:,}."
+    needed, attacked = records_to_pass(tested.case.policy), len(pool(tested.lines))
+    detail = f"The run attacked {counted(attacked, 'record')}, and a pass under the policy takes at least {needed:,}."
     checks = [Check(name="The sample is large enough", passed=attacked >= needed, detail=detail)]
     if search := tested.summary(NAME, CostToEvade):
         proven = search.proven

@@ -12,7 +12,7 @@ from validator.assessment.known import Known, pool
 from validator.assessment.wording import counted, percent
 from validator.attacks.rates import Rate, interval
 from validator.attacks.test import Case, Evidence
-from validator.inputs.policy import Criterion
+from validator.inputs.policy import Criterion, Policy
 from validator.search.answers import Goal
 
 OVER_ALL_FRAUDS = "missed-under-attack"
@@ -112,6 +112,12 @@ def judge(case: Case, name: str, found: Rate, at_most: Rate, attacked: int) -> C
         severity=severity,
         reason=reason,
     )
+
+
+def records_to_pass(policy: Policy) -> int:
+    """The fewest with which every criterion can be met, when none of them evades."""
+    least = min((it.tolerance for it in policy.criteria.values() if 0 < it.tolerance < 1), default=0.5)
+    return max(policy.min_records, math.floor(math.log((1 - policy.confidence) / 2) / math.log1p(-least)) + 1)
 
 
 def _severity(criterion: Criterion, found: Rate) -> Severity:

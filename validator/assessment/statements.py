@@ -11,6 +11,7 @@ from validator.assessment.result import Statement
 from validator.assessment.subject import DataFacts
 from validator.assessment.tested import SPLITTING
 from validator.assessment.wording import counted, listed, percent
+from validator.attacks.splitting import Splitting
 
 NOTABLE_OVERLAP = 0.01
 
@@ -83,6 +84,9 @@ def _on_threat(attacker: Attacker, whose: str, as_of: date) -> Iterator[tuple[st
         yield "unchallenged", text, attacker.outcome == "within_tolerance"
     if attacker.tests[SPLITTING].status == "ran":
         text = "The proofs cover single payments and splits into equal parts. Unequal splits were not tried."
+        parts = list(attacker.tests[SPLITTING].read(Splitting).by_payments)
+        if len(parts) < max(parts, default=0) - 1:
+            text += f" Nor were numbers of parts other than {listed(list(map(str, parts)), most=20)}."
         yield "splits_unproven", text, attacker.outcome == "within_tolerance"
     if threat.mostly_closed:
         text = f"{whose} leaves most attacked records with no affordable way to use {listed(threat.mostly_closed)}."

@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from validator.assessment.history.runs import History, Run
+from validator.assessment.history.terms import as_declared
 from validator.assessment.result import RESULT_FILE
 from validator.errors import CannotRun
 from validator.inputs.inventory import ModelRecord
@@ -36,6 +37,8 @@ def why_due(history: History, record: ModelRecord, monitoring: Monitoring, as_of
         return f"due since {due}"
     if _is_replaced(record, runs[-1]):
         return "its artifact is not the one last validated"
+    if as_declared(record) != runs[-1].snapshot.declared:
+        return "its threshold, rules, action space or policy changed"
     return None
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
+from validator.assessment.history.terms import as_declared
 from validator.assessment.result import EVIDENCE_FILE, Result
 from validator.assessment.tested import Tested
 from validator.attacks.cost_to_evade import NAME
@@ -25,7 +26,7 @@ class Outputs:
     def __init__(self, inventory: Inventory, record: ModelRecord, options: Options, trial: bool) -> None:
         self.branding, self.record, self.options, self.trial = inventory.report, record, options, trial
         self.out = Path(options.out).expanduser() if options.out else None
-        self.as_recorded = _terms(record) == _terms(inventory.record(record.id))
+        self.declared = as_declared(record) if _terms(record) == _terms(inventory.record(record.id)) else None
         self.reports = {"pdf", "html"} & set(options.formats)
         self.register = Register(register_location(inventory))
         check_folder(self.out, record.id)
@@ -44,9 +45,7 @@ class Outputs:
         strongest = next(tested for tested in every if tested.case.space.spec.name == measured.attackers[0].name)
         cases, cheapest = [tested.case for tested in every], strongest.evidence.get(NAME, [])
         with (
-            recorded(
-                measured, cases, cheapest, self.register, trial=self.trial, as_recorded=self.as_recorded
-            ) as result,
+            recorded(measured, cases, cheapest, self.register, trial=self.trial, declared=self.declared) as result,
             staged(measured.folder) as staging,
         ):
             (staging / EVIDENCE_FILE).touch(0o600)

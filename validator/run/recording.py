@@ -20,11 +20,11 @@ def recorded(
     register: Register,
     *,
     trial: bool,
-    as_recorded: bool,
+    declared: str | None,
 ) -> Iterator[Result]:
     """Write the outputs inside this. If that fails, findings are raised but not cleared, and the model stays due."""
     observed = observe(cases, cheapest)
-    now = take_snapshot(result, [case.space.spec for case in cases], observed, as_recorded)
+    now = take_snapshot(result, [case.space.spec for case in cases], observed, declared)
     if trial:
         yield follow(result, now, observed, register.history(now.model), recorded=False).result
         return

@@ -9,6 +9,7 @@ from validator.assessment.result import Result, read_unedited
 from validator.errors import CannotRun, Problem
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.ticket import Ticket
+from validator.models.digest import sha256
 from validator.tickets.delivery import SYSTEMS, Delivery
 
 
@@ -41,10 +42,13 @@ def _ticket(record: ModelRecord) -> Ticket:
 
 
 def _report(folder: Path, result: Result) -> Path:
-    """By its own name, so that no other PDF in the folder can be taken for it."""
+    """By its own name and hash, so that no other PDF in the folder can be taken for it."""
     pdf = folder / f"{Path(result.run.reports[0]).stem if result.run.reports else 'report'}.pdf"
     if not pdf.is_file() or pdf.is_symlink():
         raise CannotRun(Problem("The run has no PDF to attach.", "Validate again with pdf among the formats.", pdf))
+    if sha256(pdf) not in result.run.reports_sha256:
+        fix = "Restore it, or write it again with `validate issue`."
+        raise CannotRun(Problem("This is not the PDF that the run wrote, so it may hold customers' records.", fix, pdf))
     return pdf
 
 

@@ -42,6 +42,8 @@ class Snapshot(Value):
     outcome: str
     inputs: dict[str, str]
     """A fingerprint each of the model, the data and the measuring stick."""
+    declared: str | None = None
+    """A fingerprint of the decision, action spaces and policy, as the inventory gave them."""
     full: bool = True
     """False where --only left out cost-to-evade, or the action space or policy was not the inventory's."""
     caught: int

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
+from validator.assessment.history import terms
 from validator.assessment.history.drift import Observed, profiles
 from validator.assessment.history.runs import Measure, Snapshot
 from validator.assessment.result import Result
@@ -12,13 +12,6 @@ from validator.attacks.rates import Rate, interval
 from validator.attacks.test import Case, Evidence
 from validator.inputs.action_space import ActionSpace
 from validator.models.digest import fingerprint
-
-COMMENTARY: dict[str, Any] = {
-    **dict.fromkeys(("approved_by", "approved_until", "draft", "frozen"), True),
-    "features": {"__all__": {"__all__": {"rationale"}}},
-    "actions": {"__all__": {"rationale"}},
-}
-"""A renewed approval or a better comment must not hide a trend."""
 
 
 def observe(cases: Sequence[Case], cheapest: Sequence[Evidence]) -> Observed:
@@ -37,16 +30,16 @@ def observe(cases: Sequence[Case], cheapest: Sequence[Evidence]) -> Observed:
     return Observed(table[movable], data.fraud & ~cases[0].stopped, moves)
 
 
-def take_snapshot(result: Result, spaces: Sequence[ActionSpace], observed: Observed, as_recorded: bool) -> Snapshot:
+def take_snapshot(result: Result, spaces: Sequence[ActionSpace], observed: Observed, declared: str | None) -> Snapshot:
+    """`declared` is None where the run's action space or policy was not the inventory's."""
     model, provenance = result.model, result.provenance
     hashes = {of: [file.sha256 for file in provenance.files if file.role.startswith(of)] for of in ("model", "data")}
-    spaces_terms = [space.model_dump(mode="json", exclude=COMMENTARY, exclude_defaults=True) for space in spaces]
     inputs = {
         "model": " ".join(hashes["model"]) or fingerprint([model.kind, model.governance.version]),
         "data": fingerprint([hashes["data"], result.data.records, result.population.frauds]),
         "threshold": fingerprint(model.model_dump(include={"threshold", "rules", "bands", "higher_is"})),
-        "action space": fingerprint(sorted(fingerprint(terms) for terms in spaces_terms)),
-        "policy": fingerprint(result.policy.model_dump(exclude={"default", "due_days"})),
+        "action space": terms.of_spaces(spaces),
+        "policy": terms.of_policy(result.policy),
         "search": "blackbox" if provenance.search == "blackbox" else "auto",
     }
     measures = [
@@ -66,7 +59,8 @@ def take_snapshot(result: Result, spaces: Sequence[ActionSpace], observed: Obser
         date=result.as_of,
         outcome=result.outcome,
         inputs=inputs,
-        full=as_recorded and (provenance.only is None or "cost-to-evade" in provenance.only),
+        declared=declared,
+        full=declared is not None and (provenance.only is None or "cost-to-evade" in provenance.only),
         caught=result.population.caught,
         attacked=result.population.attacked,
         measures=measures,
