@@ -4,6 +4,7 @@ from scipy.special import logit
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.neural_network import MLPClassifier
@@ -47,6 +48,18 @@ def test_a_networks_slope_matches_differences_of_its_own_scores(activation, mixi
 
     expected = np.transpose([(margin(feature, 1e-6) - margin(feature, -1e-6)) / 2e-6 for feature in NUMBERS])
     assert np.allclose(gradient(model, table, NUMBERS), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), MLPClassifier((4,), activation="tanh", random_state=0)])
+def test_the_slope_beside_a_text_follows_that_text(learner):
+    table, fraud = records(4)
+    columns = make_column_transformer((TfidfVectorizer(), "channel"), (PCA(2), NUMBERS), sparse_threshold=1)
+    model = make_pipeline(columns, learner).fit(table, fraud)
+    slopes = Gradient(model, Output("predict_proba", 1), features=list(table), prepare=lambda rows: rows)
+    for rows in (table[:20], table[20:40]):
+        moved = [[rows.assign(**{name: rows[name] + by}) for name in NUMBERS] for by in (1e-5, -1e-5)]
+        above, below = ([logit(model.predict_proba(each)[:, 1]) for each in side] for side in moved)
+        assert np.allclose(slopes(rows, NUMBERS), np.subtract(above, below).T / 2e-5, atol=1e-5)
 
 
 def test_missing_and_encoded_values_have_no_slope():

@@ -6,12 +6,14 @@ differentiated in closed form and its preprocessing by central differences, whic
 
 from __future__ import annotations
 
+import copy
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import expit
 
 from validator.models.model import Unavailable
@@ -24,6 +26,8 @@ from validator.models.structure.steps import run, trace
 from validator.models.structure.wrappers import take_apart
 
 NETWORKS = kinds("sklearn", "MLPClassifier MLPRegressor")
+VECTORIZERS = kinds("sklearn", "TfidfVectorizer CountVectorizer HashingVectorizer")
+ROWS_AT_A_TIME = 8000
 RELATIVE_STEP = 1e-5
 SMALLEST_STEP = 1e-7
 
@@ -35,7 +39,8 @@ class Gradient:
         self, estimator: Any, output: Output, *, features: Sequence[str], prepare: Callable[[pd.DataFrame], Any]
     ) -> None:
         parts = take_apart(estimator, output)
-        self._learner, self._steps, self._prepare = parts.learner, parts.steps, prepare
+        self._learner, self._prepare = parts.learner, prepare
+        self._steps = [_remembering_texts(step) for step in parts.steps]
         self._features = list(features)
         if kind(self._learner) in linear.KINDS and getattr(self._learner, "kernel", "linear") == "linear":
             self._weights: np.ndarray | None = linear.coefficients(self._learner)[0]
@@ -46,7 +51,7 @@ class Gradient:
         first_is_fraud = hasattr(self._learner, "classes_") and parts.output.column == 0
         self._sign = output.sign * (1 if rises(parts.link) else -1) * (-1 if first_is_fraud else 1)
         try:
-            self._sources = trace(self._steps, [frozenset([feature]) for feature in features])
+            self._sources = trace(parts.steps, [frozenset([feature]) for feature in features])
         except Unavailable:
             self._sources = []
 
@@ -54,53 +59,96 @@ class Gradient:
         """Records by features. The slope is zero at a missing value, and in a feature that is binned or encoded."""
         table = table[self._features]
         columns = self._columns(table)
-        outer = self._weights if self._weights is not None else _network_slopes(self._learner, columns)
-        inner = self._all_at_once(table, features, columns.shape[1])
-        slopes = np.zeros((len(table), len(features)))
-        flat = len(table) > 0
-        for position, feature in enumerate(features):
-            try:
-                reached, change = inner.get(feature) or (slice(None), self._change(table, [feature])[feature])
-            except ValueError:  # an encoder refuses the values between its categories
-                continue
-            slopes[:, position] = (change * outer[..., reached]).sum(axis=1)
-            flat = flat and not change.any()
-        if flat and len(features) and table[list(features)].notna().to_numpy().any():
+        outer = self._weights if self._weights is not None else _network_slopes(self._learner, dense(columns))
+        known = len(self._sources) == columns.shape[1]
+        reached = {
+            feature: np.flatnonzero(
+                [feature in source for source in self._sources] if known else np.ones(outer.shape[-1])
+            )
+            for feature in features
+        }
+        changes: dict[str, np.ndarray] = {}
+        groups, size = _apart(reached), max(1, ROWS_AT_A_TIME // max(2 * len(table), 1))
+        for start in range(0, len(groups), size):
+            changes |= self._changes(table, groups[start : start + size], reached)
+        if len(features) and table[list(features)].notna().to_numpy().any() and not any(map(np.any, changes.values())):
             raise Unavailable("The model bins or encodes every movable feature, so its gradient is zero.")
+        slopes = np.zeros((len(table), len(features)))
+        for position, feature in enumerate(features):
+            if feature in changes:
+                slopes[:, position] = (changes[feature] * outer[..., reached[feature]]).sum(axis=1)
         return self._sign * slopes
 
-    def _columns(self, table: pd.DataFrame) -> np.ndarray:
-        return dense(run(self._steps, self._prepare(table)))
+    def _columns(self, table: pd.DataFrame) -> Any:
+        columns = run(self._steps, self._prepare(table))
+        return columns.tocsr() if sparse.issparse(columns) else dense(columns)
 
-    def _all_at_once(self, table: pd.DataFrame, features: Sequence[str], width: int) -> dict[str, tuple[Any, Any]]:
-        """Where no column depends on two of the features, one difference serves them all."""
-        if len(self._sources) != width or any(len(source.intersection(features)) > 1 for source in self._sources):
-            return {}
-        reached = {feature: np.flatnonzero([feature in source for source in self._sources]) for feature in features}
-        try:
-            changes = self._change(table, features, reached)
-        except ValueError:
-            return {}
-        return {feature: (reached[feature], changes[feature]) for feature in features}
-
-    def _change(
-        self, table: pd.DataFrame, features: Sequence[str], reached: dict[str, np.ndarray] | None = None
+    def _changes(
+        self, table: pd.DataFrame, groups: list[list[str]], reached: dict[str, np.ndarray]
     ) -> dict[str, np.ndarray]:
-        """For each feature, the slopes of the columns that it reaches."""
-        values = dense(table[list(features)])
+        """For each feature, the slopes of the columns that it reaches. All the differences share one call."""
+        names, rows = [name for group in groups for name in group], len(table)
+        group_of = np.repeat(np.arange(len(groups)), list(map(len, groups)))
+        values = dense(table[names])
         step = np.maximum(RELATIVE_STEP * np.abs(values), SMALLEST_STEP)
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about unknown categories, and the edge of a logarithm's domain
-            above, below = (
-                self._columns(table.assign(**dict(zip(features, moved.T)))) for moved in (values + step, values - step)
-            )
-            rise = (above - below) / 2
+        steps = np.vstack([step * (group_of == group) for group in range(len(groups))])
+        who = np.tile(np.arange(rows), 2 * len(groups))
+        moved = dict(table.iloc[who].reset_index(drop=True).items())
+        moved.update(zip(names, (values[who] + np.vstack([steps, -steps])).T))
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")  # about unknown categories, and the edge of a logarithm's domain
+                columns = self._columns(pd.DataFrame(moved, copy=False))
+                rise = (columns[: len(steps)] - columns[len(steps) :]) / 2
+        except ValueError:  # an encoder refuses the values between its categories
+            alone = (self._changes(table, [[name]], reached) for name in names if len(names) > 1)
+            return {name: change for each in alone for name, change in each.items()}
         return {
-            feature: np.nan_to_num(
-                (rise[:, reached[feature]] if reached else rise) / step[:, [position]], posinf=0.0, neginf=0.0
+            name: np.nan_to_num(
+                dense(rise[rows * group : rows * (group + 1)][:, reached[name]]) / own[:, None], posinf=0.0, neginf=0.0
             )
-            for position, feature in enumerate(features)
+            for name, group, own in zip(names, group_of, step.T)
         }
+
+
+def _apart(reached: dict[str, np.ndarray]) -> list[list[str]]:
+    """Groups of features that share no column, so that one difference serves a whole group."""
+    groups: list[tuple[list[str], set[int]]] = []
+    for feature, columns in reached.items():
+        own = set(columns.tolist())
+        if (group := next((group for group in groups if not group[1] & own), None)) is None:
+            groups.append(group := ([], set()))
+        group[0].append(feature)
+        group[1].update(own)
+    return [names for names, _ in groups]
+
+
+class _Remembered:
+    """A branch that reads a text. That is the slowest part of its pipeline, and no difference changes it."""
+
+    def __init__(self, branch: Any) -> None:
+        self._branch = branch
+        self._texts: list[str] | None = None
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._branch, name)
+
+    def transform(self, texts: Any) -> Any:
+        codes, distinct = pd.factorize(np.asarray(texts))
+        if list(distinct) != self._texts:
+            self._texts, self._made = list(distinct), self._branch.transform(distinct)
+        return self._made[codes]
+
+
+def _remembering_texts(step: Any) -> Any:
+    if kind(step) != "sklearn.ColumnTransformer":
+        return step
+    step = copy.copy(step)
+    step.transformers_ = [
+        (name, _Remembered(branch) if kind(branch) in VECTORIZERS else branch, columns)
+        for name, branch, columns in step.transformers_
+    ]
+    return step
 
 
 def _network_slopes(network: Any, columns: np.ndarray) -> np.ndarray:
