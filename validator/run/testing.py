@@ -37,7 +37,8 @@ def make_cases(inputs: Inputs, options: Options, search: bool = True) -> list[Ca
     most = int(min(MOST_RECORDS, max(inputs.bundle.policy.min_records, affordable)))
     ordinary = generator.choice(len(data.table), min(len(data.table), ROWS_TO_READ_STRUCTURE), replace=False)
     sample = data.table.iloc[np.union1d(caught[:ROWS_TO_READ_STRUCTURE], ordinary)]
-    searcher = Searcher(inputs.model, sample, options.search if search else "blackbox", options.seed, options.jobs)
+    mode, sessions = options.search if search else "blackbox", all(space.spec.sequence for space in inputs.spaces)
+    searcher = Searcher(inputs.model, sample, mode, options.seed, options.jobs, sessions=sessions)
     return [
         Case(
             record=inputs.record,

@@ -16,6 +16,7 @@ from validator.errors import CannotRun, Problem
 from validator.models.model import Model, Unavailable
 from validator.search import blackbox
 from validator.search.answers import Answer, Goal, Proposals, Solution, Solved
+from validator.search.exact.plan import NOT_FOR_SESSIONS
 from validator.search.exact.search import ExactSearch
 from validator.space.decision import Decision
 from validator.space.lattice import Lattice
@@ -31,11 +32,23 @@ EXACT_BATCH = 500
 class Searcher:
     """Searches one model, under any action space and decision. Making one loads the structure and compiled code."""
 
-    def __init__(self, model: Model, sample: pd.DataFrame, mode: Mode = "auto", seed: int = 0, jobs: int = 1) -> None:
+    def __init__(
+        self,
+        model: Model,
+        sample: pd.DataFrame,
+        mode: Mode = "auto",
+        seed: int = 0,
+        jobs: int = 1,
+        *,
+        sessions: bool = False,
+    ) -> None:
+        """`sessions` says that every space will edit one, so that there is no use in loading those."""
         self.model, self.mode, self.seed, self.jobs = model, mode, seed, jobs
         self.exact: ExactSearch | None = None
         self.why_not_exact: str | None = "Only the model's scores were to be used."
-        if mode != "blackbox":
+        if mode != "blackbox" and sessions:
+            self.why_not_exact = self._accept(Unavailable(NOT_FOR_SESSIONS))
+        elif mode != "blackbox":
             try:
                 self.exact, self.why_not_exact = ExactSearch(model, sample, jobs), None
             except Unavailable as reason:

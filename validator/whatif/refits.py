@@ -61,5 +61,6 @@ def _with_model(case: Case, model: Model) -> Case:
     """At thresholds that stop as many legitimate records as today's do."""
     scores = model.score(case.data.table)
     decision = matched(case.decision, LegitimateScores(case, case.scores), LegitimateScores(case, scores))
-    searcher = Searcher(model, case.data.table, case.searcher.mode, case.seed, case.jobs)
+    sessions = bool(case.space.spec.sequence)
+    searcher = Searcher(model, case.data.table, case.searcher.mode, case.seed, case.jobs, sessions=sessions)
     return replace(deciding(case, replace(decision, model=model), scores), searcher=searcher)

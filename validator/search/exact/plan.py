@@ -18,6 +18,7 @@ from validator.space.named_action import StepUp
 from validator.space.space import Constraint
 
 MAX_GROUP_LEVELS = 100_000
+NOT_FOR_SESSIONS = "Edits to a session change many of the model's inputs at once."
 _ORDERINGS = ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.Eq
 
 
@@ -55,7 +56,7 @@ class Plan:
     def __init__(self, lattice: Lattice, decision: Decision, column_reach: Iterable[Block], with_gain: bool) -> None:
         space = self.space = lattice.space
         if space.spec.sequence is not None:
-            raise Unavailable("Edits to a session change many of the model's inputs at once.")
+            raise Unavailable(NOT_FOR_SESSIONS)
         self.widths = [levels.cost.shape[1] for levels in lattice.levels]
         self.owner = {position: frozenset([position]) for position in range(len(space.actions))}
         comparisons = [reach(space, atom) for formula in conditions_of(decision) for atom in atoms(formula.tree)]
