@@ -70,7 +70,7 @@ def propose(
         queries[record] = trials.queries
         if trials.first_success:
             first_successes.append(trials.first_success)
-            best[record] = np.unique(np.concatenate([point.choices for point in trials.best.values()]), axis=0)
+            best[record] = trials.choices[sorted(set(trials.best.values()))]
 
     rounds.run(lattice, decision, search, advance)
     who = np.repeat(np.arange(len(lattice)), [len(choices) for choices in best])

@@ -7,12 +7,12 @@ import numpy as np
 from validator.search.answers import Goal
 from validator.search.blackbox import leaps
 from validator.search.blackbox.edit_menu import EditMenu
+from validator.search.blackbox.kernels import Choices, Floats, Ints, kernel
 from validator.search.blackbox.knapsack import Options, combine
 from validator.search.blackbox.menu import Menu
-from validator.search.blackbox.trials import Scored, Steps, Trials
+from validator.search.blackbox.trials import ALLOWED, GAP, VALUE, Steps, Trials
 
 LEAPS = 8
-CONTENDERS = 300
 MOST_ROUNDS = 150
 BARREN_ROUNDS = 8
 """So many in a row without a new point mean that a small lattice is exhausted."""
@@ -25,10 +25,11 @@ PATIENCE_WITH_MANY_EDITS = {Goal.COST: 5, Goal.MOVES: 2, Goal.PROFIT: 4, Goal.AN
 class Climb:
     def __init__(self, trials: Trials, generator: np.random.Generator) -> None:
         self.trials, self.generator = trials, generator
-        others = np.setdiff1d(np.arange(len(trials.sizes)), trials.slots)
+        others = np.delete(np.arange(len(trials.sizes)), trials.slots)
         self.menus: list[Menu | EditMenu] = [Menu(trials, others)] if len(others) else []
         self.menus += [EditMenu(trials)] if len(trials.slots) else []
-        self.centres = {goal: trials.lattice.unmoved(0) for goal in Goal}
+        self.centres: dict[Goal, list[int]] = {goal: [] for goal in Goal}
+        """Rows of the trials."""
         self.idle = dict.fromkeys(Goal, 0)
         """The rounds spent on each goal since it last did better."""
         is_wide = (trials.sizes[trials.slots] > trials.most_queries).any()
@@ -46,9 +47,9 @@ class Climb:
                 return
             goal = goals[turn % len(goals)]
             before = {each: trials.best_value(each) for each in goals}
-            known = len(trials.seen)
+            known = len(trials.facts)
             yield from self._round(goal)
-            barren = barren + 1 if len(trials.seen) == known else 0
+            barren = barren + 1 if len(trials.facts) == known else 0
             self.idle[goal] += 1
             self.idle |= {each: 0 for each, value in before.items() if trials.best_value(each) < value}
 
@@ -62,53 +63,66 @@ class Climb:
 
     def _round(self, goal: Goal) -> Steps[None]:
         trials, generator, count = self.trials, self.generator, self.trials.scaled(LEAPS)
-        centre = self._next_centre(goal)
-        self.centres[goal] = np.concatenate([self.centres[goal], centre.choices])
+        self.centres[goal].append(row := self._next_centre(goal))
+        centre, facts, known = trials.choices[row], trials.facts[row], len(trials.facts)
         under = trials.to_beat(goal) if goal is Goal.COST else trials.space.prices.budget
-        known, changes = len(trials.seen), np.zeros(0)
-        for menu in self.menus:
-            changes = np.append(changes, (yield from menu.measure(centre, under, generator)))
-        sizes = np.abs(changes[changes != 0])
-        self.scale = sizes.mean() if len(sizes) else self.scale
-        is_flat = len(np.unique(sizes)) < 2
+        probes = [menu.probes(centre, under, generator) for menu in self.menus]
+        probed, sizes = (yield from trials.score(np.concatenate(probes))), []
+        for menu, points in zip(self.menus, probes, strict=True):
+            sizes += [abs(change) for change in menu.learn(facts, probed[: len(points)]).tolist() if change]
+            probed = probed[len(points) :]
+        self.scale = sum(sizes) / len(sizes) if sizes else self.scale
+        is_flat = len(set(sizes)) < 2
 
-        offers = [menu.options(centre, goal is Goal.PROFIT, generator) for menu in self.menus]
+        offers = [menu.options(goal is Goal.PROFIT, generator) for menu in self.menus]
         options = Options(*map(np.concatenate, zip(*offers, strict=True)))
-        combined = combine(trials, centre, options, goal, self.scale, generator)
+        combined = combine(trials, row, options, goal, self.scale, generator)
         for menu in self.menus:
             menu.note(combined)
-        probed = trials.seen[known:]
+        blocked = trials.choices[known:][trials.facts[known:, GAP] == np.inf]
         points = [combined, leaps.kicks(trials, centre, count * (4 if is_flat else 1), under, generator)]
-        points.append(leaps.along_constraints(trials, probed.choices[probed.gap == np.inf], count, generator))
+        if len(blocked):
+            points.append(leaps.along_constraints(trials, blocked, count, generator))
         if trials.best and is_flat:
-            points.append(leaps.trades(trials, trials.best[goal], 6 * count, generator))
+            points.append(leaps.trades(trials, trials.choices[trials.best[goal]], 6 * count, generator))
         if not trials.best and (is_flat or len(self.centres[goal]) % 8 == 1):
             points.append(leaps.like_legitimate(trials, count, generator))
         yield from trials.score(np.concatenate(points))
 
-    def _next_centre(self, goal: Goal) -> Scored:
+    def _next_centre(self, goal: Goal) -> int:
         """A new best evasion, or else a better point that is near to approval and far from the earlier centres."""
-        trials, centres, seen = self.trials, self.centres[goal], self.trials.seen
-        if not len(centres):
-            return seen[:1]
-        if trials.best and not (centres == trials.best[goal].choices).all(axis=1).any():
+        trials, centres = self.trials, self.centres[goal]
+        if not centres:
+            return 0
+        if trials.best and trials.best[goal] not in centres:
             return trials.best[goal]
-        value, under = seen.value(goal), trials.to_beat(goal)
+        gap, value, under = trials.facts[:, GAP], trials.facts[:, VALUE[goal]], trials.to_beat(goal)
         if goal is Goal.COST:
             # A centre with money left over has room to grow in another direction.
-            under *= min(1, self.generator.uniform(0.6, 1.3))
-        rows = np.flatnonzero(seen.allowed & (value < under))
-        merit = seen.gap
-        if not trials.best and (seen.gap < 0).any() and len(centres) % 4 == 0:
+            under *= min(1, 0.6 + 0.7 * self.generator.random())
+        merit = np.where((value < under) & (trials.facts[:, ALLOWED] > 0), gap, np.inf)
+        if not trials.best and len(centres) % 4 == 0 and (gap < 0).any():
             # Approved but over a limit: work back from the cheapest of those.
-            rows, merit = np.flatnonzero(seen.gap < 0), self.scale * value / (value.mean() + 1e-12)
-        if not len(rows):
-            return seen[:1]
-        rows = self.generator.permutation(rows)
-        rows = rows[np.argsort(merit[rows], kind="stable")[:CONTENDERS]]
-        # Actions come first, since numpy is slow to sum along a short last axis.
-        here, there = np.ascontiguousarray(seen.choices[rows].T)[:, None], centres.T[:, :, None]
-        # Moving other actions makes a point more different than moving the same ones further.
-        distance = 0.3 * (here != there).sum(0, np.uint16) + 0.7 * ((here > 0) != (there > 0)).sum(0, np.uint16)
-        merit = merit[rows] + 0.3 * self.scale * np.exp(-distance / 1.5).sum(axis=0)
-        return seen[rows[[np.where(distance.all(axis=0), merit, np.inf).argmin()]]]
+            merit = np.where(gap < 0, self.scale * value / (value.mean() + 1e-12), np.inf)
+        first = int(len(merit) * self.generator.random())
+        return _least_crowded(trials.choices, merit, np.array(centres), 0.3 * self.scale, first)
+
+
+@kernel
+def _least_crowded(choices: Choices, merit: Floats, centres: Ints, crowding: float, first: int) -> int:
+    """The row of least merit, once each centre near it has added to that. Ties go to the nearest before `first`."""
+    best, lowest = 0, np.inf
+    for row in range(first, first - len(merit), -1):
+        total = merit[row]
+        for centre in centres[::-1]:
+            if total >= lowest:
+                break
+            distance = 0
+            for position in range(choices.shape[1]):
+                here, there = choices[row, position], choices[centre, position]
+                # Moving other actions makes a point more different than moving the same ones further.
+                distance += 3 * (here != there) + 7 * ((here > 0) != (there > 0))
+            total += crowding * np.exp(-distance / 15) if distance else np.inf
+        if total < lowest:
+            best, lowest = row % len(merit), total
+    return best

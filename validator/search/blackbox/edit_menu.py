@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from validator.search.blackbox.knapsack import Options
-from validator.search.blackbox.trials import Scored, Steps, Trials
+from validator.search.blackbox.trials import GAP, Trials
 from validator.space.edit_action import EditLevels
 from validator.space.session import INSERT
 
@@ -37,28 +37,35 @@ class EditMenu:
         self.is_blocked = np.zeros(len(self.cost), bool)
         self.undoing = np.zeros(len(self.slots))
         """The effect of emptying each of the centre's slots."""
+        self.held = self.asked = np.zeros(0, int)
+        """The centre's edits, and those measured around it."""
+        self.base = 0
+        """The slot that was emptied to measure them."""
 
-    def measure(self, centre: Scored, under: float, generator: np.random.Generator) -> Steps[np.ndarray]:
-        """Scores the centre without each of its edits, and it or one of those with one edit more."""
-        held = centre.choices[0, self.slots]
+    def probes(self, centre: np.ndarray, under: float, generator: np.random.Generator) -> np.ndarray:
+        """The centre without each of its edits, then the centre, then one of those with one edit more."""
+        held = self.held = centre[self.slots]
         count = np.count_nonzero(held)
-        bases = np.repeat(centre.choices, count + 1, axis=0)
-        bases[np.arange(count), self.slots[:count]] = 0
         is_swapped = count == len(held) or (count and generator.random() < 0.5)
-        base = generator.integers(count) if is_swapped else count
-        asked = self._worth_measuring(under, generator)
-        choices = np.repeat(bases[[base]], len(asked), axis=0)
+        self.base = int(count * generator.random()) if is_swapped else count
+        asked = self.asked = self._worth_measuring(under, generator)
+        choices = centre[None].repeat(count + 1 + len(asked), axis=0)
+        choices[np.arange(count), self.slots[:count]] = 0
         # Inserts at one place land in the order of their slots.
-        others = np.delete(held, base)
-        orders = [np.insert(np.tile(others, (len(asked), 1)), end, asked, axis=1) for end in (0, len(others))]
-        choices[:, self.slots] = np.where(generator.random((len(asked), 1)) < 0.5, *orders)
-        gap = (yield from self.trials.score(np.concatenate([bases, choices]))).gap
+        edits = np.empty((len(asked), len(held) + 1), np.int32)
+        edits[:, 0], edits[:, 1:-1], edits[:, -1] = asked, np.delete(held, self.base), asked
+        is_first = generator.random((len(asked), 1)) < 0.5
+        choices[count + 1 :, self.slots] = np.where(is_first, edits[:, :-1], edits[:, 1:])
+        return choices
 
+    def learn(self, centre: np.ndarray, probed: np.ndarray) -> np.ndarray:
+        """From the facts of the centre and its probes. Returns their changes to the gap."""
+        gap, asked, count = probed[:, GAP], self.asked, np.count_nonzero(self.held)
         self.undoing[:] = 0
-        self.undoing[:count] = gap[:count] - centre.gap
-        if gap[base] == np.inf:
+        self.undoing[:count] = gap[:count] - centre[GAP]
+        if gap[self.base] == np.inf:
             return np.zeros(0)
-        change = gap[count + 1 :] - gap[base]
+        change = gap[count + 1 :] - gap[self.base]
         self.is_blocked[asked] = change == np.inf
         known, change = asked[change < np.inf], change[change < np.inf]
         self.measured[known], self.is_new[known] = change, False
@@ -90,9 +97,9 @@ class EditMenu:
             guess += (misses / (np.bincount(trait[known], minlength=size) + 1))[trait]
         return guess
 
-    def options(self, centre: Scored, for_gain: bool, generator: np.random.Generator) -> Options:
+    def options(self, for_gain: bool, generator: np.random.Generator) -> Options:
         """Each slot can be emptied, keep its edit, or take one of its share of the best edits."""
-        held = centre.choices[0, self.slots]
+        held = self.held
         worth = np.where(self.is_blocked, 0, self._worth())[1:]
         best = np.argsort(-worth)[: min(BEST_EDITS, np.count_nonzero(worth > 0))] + 1
         slots = np.arange(len(held))

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from validator.search.answers import Goal
+from validator.search.blackbox.kernels import Choices, Flags, Floats, Ints, kernel
 from validator.search.blackbox.trials import Steps, Trials
 from validator.space.prices import ROUNDING
 
@@ -19,45 +20,70 @@ ROWS_AT_A_TIME = 2_000
 class Region:
     """The points of a record under a cost and within a number of moves, and perhaps a few others."""
 
-    links: list[tuple[np.ndarray, np.ndarray]]
-    """For each action, every point's level and its row among the points of the actions before."""
+    links: np.ndarray
+    """For each point, the row of the point that it adds a level to, that level's action, the level, and its moves."""
     cost: np.ndarray
     """No more than each point's cost."""
+    actions: int
 
     @classmethod
     def within(cls, trials: Trials, most_rows: int, under: float = math.inf, moves: float = math.inf) -> Region | None:
         """None if it has too many points."""
-        prices = trials.space.prices
+        prices, offsets = trials.space.prices, trials.offsets
         under, moves = min(under, prices.budget + ROUNDING), min(moves, trials.space.max_moves)
         # Another move may already have paid for a resource that they share.
         floors = trials.cost - sum(prices.each[name] * trials.spend[name] for name in prices.overlapping)
-        links, cost, count, level = [], np.zeros(1), np.zeros(1, int), np.zeros(1, int)
-        for position, action in enumerate(trials.space.actions):
-            floor, rank = floors[trials.offsets[position] :], trials.levels[position].rank
-            order = np.flatnonzero(trials.costs[position][1:] < under) + 1
-            order = np.concatenate([[0], order[np.argsort(floor[order], kind="stable")]])
-            may_add = (count + action.is_move <= moves) & (level > 0 if action.is_twin else True)
-            widths = 1 + np.searchsorted(floor[order[1:]], under - cost) * may_add
-            if widths.sum() > most_rows * (3 if action.is_twin else 1):
-                return None
-            parent = np.repeat(np.arange(len(widths)), widths)
-            earlier, level = level[parent], order[np.arange(len(parent)) - (np.cumsum(widths) - widths)[parent]]
-            if action.is_twin and rank is not None:
-                in_order = (level == 0) | (rank[trials.record, level] >= rank[trials.record, earlier])
-                parent, level = parent[in_order], level[in_order]
-            links.append((level.astype(np.int32), parent.astype(np.int32)))
-            cost, count = cost[parent] + floor[level], count[parent] + action.is_move * (level > 0)
-        return cls(links, cost) if len(cost) <= most_rows else None
+        floors[trials.cost >= under], floors[offsets] = np.inf, -np.inf
+        order = np.lexsort((floors, offsets.searchsorted(np.arange(len(floors)), "right")))
+        links, cost = np.empty((most_rows + 1, 4), np.int32), np.empty(most_rows + 1)
+        actions = offsets, trials.sizes, trials.is_move, trials.is_twin
+        count = _list_points(*actions, order, floors, trials.rank, float(under), float(moves), links, cost)
+        return cls(links[:count].copy(), cost[:count].copy(), len(offsets)) if count <= most_rows else None
 
     def parts(self) -> Iterator[tuple[float, np.ndarray]]:
         """Cheapest first, each with a cost that neither it nor any later part goes under."""
         order = np.argsort(self.cost, kind="stable")
         for start in range(0, len(order), ROWS_AT_A_TIME):
             rows = order[start : start + ROWS_AT_A_TIME]
-            choices = np.empty((len(rows), len(self.links)), np.int32)
-            for position, (level, parent) in reversed(list(enumerate(self.links))):
-                choices[:, position], rows = level[rows], parent[rows]
+            choices, points = np.zeros((len(rows), self.actions), np.int32), np.arange(len(rows))
+            while len(points := points[rows > 0]):
+                rows, position, level, _ = self.links.take(rows[rows > 0], axis=0).T
+                choices[points, position] = level
             yield float(self.cost[order[start]]), choices
+
+
+@kernel
+def _list_points(
+    offsets: Ints,
+    sizes: Ints,
+    is_move: Flags,
+    is_twin: Flags,
+    order: Ints,
+    floors: Floats,
+    rank: Floats,
+    under: float,
+    moves: float,
+    links: Choices,
+    cost: Floats,
+) -> int:
+    """Each point leads to those with one level more, of a later action. Stops once the arrays are full."""
+    links[0, 0], links[0, 1], links[0, 2], links[0, 3], cost[0] = 0, -1, 0, 0, 0.0
+    point, count = 0, 1
+    while point < count < len(cost):
+        last, level, made = links[point, 1], links[point, 2], links[point, 3]
+        for position in range(last + 1, len(sizes)):
+            first = offsets[position]
+            if made + is_move[position] > moves or (is_twin[position] and position > last + 1):
+                continue
+            for item in order[first + 1 : first + sizes[position]]:
+                if count == len(cost) or floors[item] >= under - cost[point]:
+                    break
+                if not is_twin[position] or rank[item] >= rank[first + level]:
+                    links[count, 0], links[count, 1], links[count, 2] = point, position, item - first
+                    links[count, 3], cost[count] = made + is_move[position], cost[point] + floors[item]
+                    count += 1
+        point += 1
+    return count
 
 
 def settle_outright(trials: Trials, most_rows: int) -> Steps[bool]:

@@ -7,11 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from validator.search.answers import Goal
-from validator.search.blackbox.trials import GAIN, Scored, Trials
-from validator.search.exact.kernel.jit import entry_point
+from validator.search.blackbox.kernels import Choices, Cube, Floats, Ints, Matrix, kernel
+from validator.search.blackbox.trials import GAIN, GAP, Trials
+from validator.search.exact.kernel.jit import inlined
 
 DRAWS = 8
 BINS = 96
+EFFECT, PRICE, OPTION, PARENT, LOADS = range(5)
+"""A state: its totals, the option and the state that it came from, and then each load."""
 
 
 class Options(NamedTuple):
@@ -25,99 +28,115 @@ class Options(NamedTuple):
 
 
 def combine(
-    trials: Trials, centre: Scored, options: Options, goal: Goal, scale: float, generator: np.random.Generator
+    trials: Trials, centre: int, options: Options, goal: Goal, scale: float, generator: np.random.Generator
 ) -> np.ndarray:
     """Effects do not quite add up, so the problem is solved several times, with ever more doubt about them."""
     position, level, effect, _ = options
-    draws = trials.scaled(DRAWS)
-    doubt = np.linspace(0, 1, draws)[:, None]
-    effects = effect * np.exp(0.3 * doubt * generator.normal(size=(draws, len(trials.sizes))))[:, position]
-    wariness = 0.05 * generator.normal(size=effects.shape) + 0.1 * generator.exponential(size=doubt.shape)
-    effects += scale * doubt * wariness * (level != centre.choices[0, position])
-
     price, under, load, limits = _terms(trials, centre, options, goal, generator)
-    starts = np.flatnonzero(np.concatenate([[True], position[1:] != position[:-1], [True]]))
+    starts = np.concatenate([[True], position[1:] != position[:-1], [True]]).nonzero()[0]
     least = np.minimum.reduceat(price, starts[:-1])
-    price = price - np.repeat(least, np.diff(starts))
+    price = price - least.repeat(starts[1:] - starts[:-1])
     room = min(under - least.sum(), np.maximum.reduceat(price, starts[:-1]).sum() * 1.001 + 1e-9)
     if room <= 0:
         return trials.lattice.unmoved(0)
-    gaps, links = np.empty((draws, BINS)), np.empty((draws, len(least), BINS, 2), np.int32)
-    _merge(starts, price * (BINS / room), effects, load, limits, np.empty((2, BINS, 2 + len(limits))), gaps, links)
 
-    gaps += centre.gap
-    enough = -0.3 * doubt * generator.random(doubt.shape) * np.abs(centre.gap)
-    cheapest = (gaps <= np.maximum(gaps.min(axis=1, keepdims=True), enough)).argmax(axis=1)
-    part_way = np.where(np.arange(BINS) < BINS * generator.uniform(0.3, 1, doubt.shape), gaps, np.inf).argmin(axis=1)
-    draw, band = np.tile(np.arange(draws), 3), np.concatenate([cheapest, gaps.argmin(axis=1), part_way])
-    is_reached = gaps[draw, band] < np.inf
-    draw, band = draw[is_reached], band[is_reached]
-    choices = trials.lattice.unmoved(len(draw))
-    for group in reversed(range(len(least))):
-        option, band = links[draw, group, band].T
-        choices[:, position[starts[group]]] = level[option]
-    return choices
+    draws, gap = trials.scaled(DRAWS), trials.facts[centre, GAP]
+    doubt, luck = np.arange(draws)[:, None] / max(draws - 1, 1), generator.random((3, draws, 1))
+    effects = effect * np.exp(0.3 * doubt * generator.standard_normal((draws, len(trials.sizes)))).take(position, 1)
+    wariness = 0.05 * generator.standard_normal(effects.shape) - 0.1 * np.log1p(-luck[0])
+    effects += scale * doubt * wariness * (level != trials.choices[centre][position])
+    aims = np.hstack([-0.3 * abs(gap) * doubt * luck[1] - gap, BINS * (0.3 + 0.7 * luck[2])])
+    choices, states = trials.lattice.unmoved(3 * draws), np.empty((len(starts), BINS, LOADS + len(limits)))
+    problem = starts, price * (BINS / room), effects, load, limits
+    return choices[: _solve(*problem, aims, position, level, states, choices)]
 
 
 def _terms(
-    trials: Trials, centre: Scored, options: Options, goal: Goal, generator: np.random.Generator
+    trials: Trials, centre: int, options: Options, goal: Goal, generator: np.random.Generator
 ) -> tuple[np.ndarray, float, np.ndarray, np.ndarray]:
-    """What the goal charges for each option and the total to beat, and each option's loads with their limits."""
+    """What the goal charges for each option and the total to beat, and the options' loads with their limits."""
     prices, items = trials.space.prices, trials.offsets[options.position] + options.level
     cost, sunk = trials.cost[items], 0.0
     for name in prices.overlapping:
         # Moves share a wait: take some length of it as paid for, and charge only for going beyond.
-        paid = trials.spend[name][trials.offsets + centre.choices[0]].max() * min(1, generator.uniform(0, 2))
+        paid = trials.spend[name][trials.offsets + trials.choices[centre]].max() * min(1, 2 * generator.random())
         cost = cost - prices.each[name] * np.minimum(trials.spend[name][items], paid)
         sunk += prices.each[name] * paid
     moves = (options.level > 0) & trials.is_move[options.position]
     caps = {name: cap for name, cap in prices.caps.items() if name not in prices.overlapping}
-    load = np.column_stack([cost, moves, *(trials.spend[name][items] for name in caps)])
+    load = np.array([cost, moves, *(trials.spend[name][items] for name in caps)])
     limits = np.array([prices.budget - sunk, trials.space.max_moves, *caps.values()], float)
     under = trials.to_beat(goal)
     if goal is Goal.MOVES:
         return moves + 0.9 * cost / prices.budget, under, load, limits
     if goal is Goal.PROFIT:
-        return cost - options.gain, under - sunk + centre.facts[0, GAIN], load, limits
+        return cost - options.gain, under - sunk + trials.facts[centre, GAIN], load, limits
     return cost, under - sunk, load, limits
 
 
-@entry_point
-def _merge(
-    starts: np.ndarray,
-    price: np.ndarray,
-    effects: np.ndarray,
-    load: np.ndarray,
-    limits: np.ndarray,
-    states: np.ndarray,
-    totals: np.ndarray,
-    links: np.ndarray,
-) -> None:
-    """A state is an effect, a price and the loads. Each band of price keeps its state of least effect."""
+@kernel
+def _solve(
+    starts: Ints,
+    price: Floats,
+    effects: Matrix,
+    load: Matrix,
+    limits: Floats,
+    aims: Matrix,
+    position: Ints,
+    level: Ints,
+    states: Cube,
+    choices: Choices,
+) -> int:
+    """From each draw: the cheapest with the effect that it aims at, the strongest, and the strongest under a band."""
+    made = 0
     for draw in range(len(effects)):
-        old, new = states[0], states[1]
-        old[:, 0] = np.inf
-        old[0, :] = 0.0
+        states[0, 0], count = 0.0, 1
         for group in range(len(starts) - 1):
-            new[:, 0] = np.inf
-            lowest = np.inf
-            for band in range(BINS):
-                if old[band, 0] >= lowest:
-                    continue
-                lowest = old[band, 0]
-                for option in range(starts[group], starts[group + 1]):
-                    effect, spent = lowest + effects[draw, option], old[band, 1] + price[option]
-                    if not spent < BINS or effect >= new[int(spent), 0]:
-                        continue
-                    fits = True
-                    for k in range(len(limits)):
-                        fits &= old[band, 2 + k] + load[option, k] <= limits[k]
-                    if fits:
-                        to = int(spent)
-                        new[to, 0], new[to, 1] = effect, spent
-                        for k in range(len(limits)):
-                            new[to, 2 + k] = old[band, 2 + k] + load[option, k]
-                        links[draw, group, to, 0], links[draw, group, to, 1] = option, band
-            old, new = new, old
-        for band in range(BINS):
-            totals[draw, band] = old[band, 0]
+            options = range(starts[group], starts[group + 1])
+            count = _extend(states[group, :count], options, price, effects[draw], load, limits, states[group + 1])
+        cheapest = part_way = 0
+        for state in range(1, count):
+            cheapest += states[-1, state - 1, EFFECT] > aims[draw, 0]
+            part_way += states[-1, state, PRICE] < aims[draw, 1]
+        for pick in range(3 if count else 0):
+            state = (cheapest, count - 1, part_way)[pick]
+            for group in range(len(starts) - 1, 0, -1):
+                option, state = int(states[group, state, OPTION]), int(states[group, state, PARENT])
+                choices[made, position[option]] = level[option]
+            made += 1
+    return made
+
+
+@inlined
+def _extend(
+    old: Matrix, options: range, price: Floats, effect: Floats, load: Matrix, limits: Floats, new: Matrix
+) -> int:
+    """Adds one action. Each band of price keeps its state of least effect, if that beats all the cheaper ones."""
+    new[:, EFFECT] = np.inf
+    for option in options:
+        for state in range(len(old)):
+            total, spent = old[state, EFFECT] + effect[option], old[state, PRICE] + price[option]
+            if not spent < BINS:
+                break
+            band = np.uint32(spent)
+            if total < new[band, EFFECT]:
+                for k in range(len(limits)):
+                    if old[state, LOADS + k] + load[k, option] > limits[k]:
+                        break
+                else:
+                    new[band, EFFECT], new[band, PRICE], new[band, OPTION], new[band, PARENT] = (
+                        total,
+                        spent,
+                        option,
+                        state,
+                    )
+    count, lowest = 0, np.inf
+    for band in range(BINS):
+        if new[band, EFFECT] < lowest:
+            lowest, option, state = new[band, EFFECT], int(new[band, OPTION]), int(new[band, PARENT])
+            for field in range(LOADS):
+                new[count, field] = new[band, field]
+            for k in range(len(limits)):
+                new[count, LOADS + k] = old[state, LOADS + k] + load[k, option]
+            count += 1
+    return count

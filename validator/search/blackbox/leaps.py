@@ -4,32 +4,51 @@ from __future__ import annotations
 
 import numpy as np
 
-from validator.search.blackbox.trials import Scored, Trials
+from validator.search.blackbox.kernels import Choices, Cube, Floats, Ints, kernel
+from validator.search.blackbox.trials import Trials
 from validator.space.columns import differs
 from validator.space.prices import ROUNDING
 
 
-def kicks(trials: Trials, centre: Scored, count: int, under: float, generator: np.random.Generator) -> np.ndarray:
+def kicks(trials: Trials, centre: np.ndarray, count: int, under: float, generator: np.random.Generator) -> np.ndarray:
     """The centre with a few actions changed at random, at a cost under the limit."""
-    shape = (8 * count, len(trials.sizes))
-    affordable = np.array([costs.searchsorted(under) for costs in trials.costs])
-    levels = affordable * generator.random(shape) ** generator.uniform(0.3, 2, (shape[0], 1))
-    rate = (2 + generator.exponential(size=(shape[0], 1))) / shape[1]
-    choices = np.where(generator.random(shape) < rate, levels.astype(np.int32), centre.choices)
-    choices[generator.random(shape) < 0.15] = 0
-    return choices[trials.cost[trials.offsets + choices].sum(axis=1) < under][:count]
+    choices, tries = centre[None].repeat(count + 1, axis=0), generator.random((8 * count, len(centre) + 1, 2))
+    return choices[: _kick(choices, tries, trials.offsets, trials.sizes, trials.cost, under)]
 
 
-def trades(trials: Trials, centre: Scored, count: int, generator: np.random.Generator) -> np.ndarray:
+@kernel
+def _kick(choices: Choices, tries: Cube, offsets: Ints, sizes: Ints, cost: Floats, under: float) -> int:
+    """Fills the rows before the last, which holds the centre, and returns how many it could."""
+    made = 0
+    for draws in tries:
+        rate, power, spent = (2 - np.log1p(-draws[-1, 0])) / len(sizes), 0.3 + 1.7 * draws[-1, 1], 0.0
+        for position, first in enumerate(offsets):
+            level = choices[-1, position]
+            if draws[position, 0] > 0.85:
+                level = 0
+            elif draws[position, 0] < 0.85 * rate:
+                affordable = 0
+                while affordable < sizes[position] and cost[first + affordable] < under:
+                    affordable += 1
+                level = int(affordable * draws[position, 1] ** power)
+            choices[made, position], spent = level, spent + cost[first + level]
+        made += spent < under
+        if made == len(choices) - 1:
+            break
+    return made
+
+
+def trades(trials: Trials, centre: np.ndarray, count: int, generator: np.random.Generator) -> np.ndarray:
     """The centre with less spent on one action, and nearly all that this saves spent on another."""
-    held = centre.choices[0]
-    choices = np.repeat(centre.choices, count * held.any(), axis=0)
-    for choice in choices:
-        less, more = generator.choice(np.flatnonzero(held)), generator.integers(len(held))
-        choice[less] = generator.integers(held[less])
-        saved = trials.costs[less][held[less]] - trials.costs[less][choice[less]]
-        within = trials.costs[more].searchsorted(trials.costs[more][choice[more]] + saved - ROUNDING)
-        choice[more] = max(within - generator.geometric(0.5), 0)
+    moved = centre.nonzero()[0]
+    choices = centre[None].repeat(count if len(moved) else 0, axis=0)
+    rows, draws = np.arange(len(choices)), generator.random((3, len(choices)))
+    less, more = moved[(draws[0] * len(moved)).astype(int)], (draws[1] * len(centre)).astype(int)
+    choices[rows, less] = draws[2] * centre[less]
+    costs = trials.cost[trials.offsets + choices]
+    means = costs[rows, more] + trials.cost[trials.offsets + centre][less] - costs[rows, less] - ROUNDING
+    within = [trials.costs[position].searchsorted(most) for position, most in zip(more.tolist(), means, strict=True)]
+    choices[rows, more] = np.maximum(within - generator.geometric(0.5, len(rows)), 0)
     return choices
 
 
@@ -38,7 +57,7 @@ def along_constraints(trials: Trials, blocked: np.ndarray, count: int, generator
     space = trials.space
     tied = [frozenset().union(*(space.movers.get(name, ()) for name in rule.names)) for rule in space.constraints]
     positions = sorted(set().union(*(group for group in tied if len(group) > 1)))
-    if not positions or not len(blocked):
+    if not positions:
         return blocked[:0]
     choices, position = generator.choice(blocked, count), generator.choice(positions, count)
     choices[np.arange(count), position] = generator.integers(trials.sizes[position])

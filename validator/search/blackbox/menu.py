@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from validator.search.answers import Goal
+from validator.search.blackbox.kernels import Flags, Floats, Ints, kernel
 from validator.search.blackbox.knapsack import Options
-from validator.search.blackbox.trials import GAIN, GAP, Scored, Steps, Trials
+from validator.search.blackbox.trials import GAIN, GAP, Trials
 
 FIRST_PROBES = 120
 PROBES = 48
@@ -19,7 +21,7 @@ class Menu:
         sizes = trials.sizes[positions]
         self.starts = np.cumsum(sizes) - sizes
         self.group = np.repeat(np.arange(len(positions)), sizes)
-        self.level = np.arange(sizes.sum()) - self.starts[self.group]
+        self.position, self.level = positions[self.group], np.arange(sizes.sum()) - self.starts[self.group]
         self.cost = np.concatenate([trials.costs[position] for position in positions])
         changes = [trials.levels[position].change for position in positions]
         self.is_numeric = np.repeat([change is not None for change in changes], sizes)
@@ -29,63 +31,96 @@ class Menu:
         """Items side by side in the order of their values, with the actions far apart."""
         is_end = np.isin(place, [self.starts, self.starts + sizes - 1])
         self.is_landmark = is_end | ~self.is_numeric | (self.level == 1)
+        gain = trials.space.spec.gain if Goal.PROFIT in trials.goals else None
+        movers = [position for name in (gain.names if gain else ()) for position in trials.space.movers.get(name, ())]
+        self.pays = np.isin(positions, movers)[self.group]
         self.effect, self.gain, self.wanted = np.zeros((3, len(self.cost)))
         self.is_new = np.ones(len(self.cost), bool)
-        self.blocked = np.zeros(0, int)
-        """The items that a constraint ruled out at the last centre."""
+        self.is_front = self.level == 0
+        """Whether an item does better than every cheaper level of its action."""
+        self.held = self.asked = self.blocked = self.starts[:0]
+        """The centre's items, those measured around it, and those of them that a constraint ruled out."""
 
-    def measure(self, centre: Scored, under: float, generator: np.random.Generator) -> Steps[np.ndarray]:
-        """Scores points one level away from the centre, and returns their changes to the gap."""
-        held = self.starts + centre.choices[0, self.positions]
-        count = self.trials.scaled(FIRST_PROBES if self.is_new.all() else PROBES)
-        weight = self._worth_measuring(held, self.cost < under)
-        urgency = generator.exponential(size=len(weight)) / np.maximum(weight, 1e-300)
-        asked = np.argsort(urgency)[: min(count, np.count_nonzero(weight))]
-        choices = np.repeat(centre.choices, len(asked), axis=0)
-        choices[np.arange(len(asked)), self.positions[self.group[asked]]] = self.level[asked]
-        probed = yield from self.trials.score(choices)
+    def probes(self, centre: np.ndarray, under: float, generator: np.random.Generator) -> np.ndarray:
+        """Points one level away from the centre."""
+        count = self.trials.scaled(PROBES if len(self.held) else FIRST_PROBES)
+        self.held = self.starts + centre[self.positions]
+        urgency = generator.standard_exponential(len(self.cost))
+        beliefs = self.is_new, self.is_landmark, self.is_front, self.wanted
+        worthy = _weigh(urgency, self.starts, self.held, self.axis, self.cost < under, *beliefs)
+        self.asked = urgency.argsort()[: min(count, worthy)]
+        choices = centre[None].repeat(len(self.asked), axis=0)
+        choices[np.arange(len(choices)), self.position[self.asked]] = self.level[self.asked]
+        return choices
 
-        is_known = probed.gap < np.inf
-        self.is_new[asked], self.blocked = False, asked[~is_known]
+    def learn(self, centre: np.ndarray, probed: np.ndarray) -> np.ndarray:
+        """From the facts of the centre and its probes. Returns their changes to the gap."""
+        held, is_known = self.held, probed[:, GAP] < np.inf
+        self.is_new[self.asked], self.blocked = False, self.asked[~is_known]
         self.wanted *= 0.5
-        items = np.concatenate([asked[is_known], held])
-        order = np.argsort(self.axis[items])
+        items = np.concatenate([self.asked[is_known], held])
+        order = self.axis[items].argsort()
         items = items[order]
-        for belief, fact in ((self.effect, GAP), (self.gain, GAIN)):
-            change = np.concatenate([probed.facts[is_known, fact] - centre.facts[0, fact], np.zeros(len(held))])[order]
+        for belief, fact in [(self.gain, GAIN)] * (Goal.PROFIT in self.trials.goals) + [(self.effect, GAP)]:
+            changes = probed[:, fact][is_known] - centre[fact]
+            change = np.concatenate([changes, np.zeros(len(held))])[order]
             belief -= belief[held][self.group]
             # A level that was not measured is corrected as its neighbours in value were.
             belief += np.interp(self.axis, self.axis[items], change - belief[items]) * self.is_numeric
             belief[items] = change
-        return probed.gap[is_known] - centre.gap
+        return changes
 
-    def _worth_measuring(self, held: np.ndarray, affordable: np.ndarray) -> np.ndarray:
-        """Weights for a draw: untried landmarks, then levels that look useful or lie beside the centre's, then any."""
-        front = self._front(self.effect)
-        weight = np.where(self.is_new, 1, 0.3) / self._crowd(affordable) + 2 * front / self._crowd(front)
-        weight += 3 * self.wanted + 20 * (self.is_new & self.is_landmark)
-        weight += (np.abs(self.axis - self.axis[held][self.group]) == 1) * (self.level[held] > 0)[self.group]
-        weight *= affordable
-        # Undoing each of the centre's moves is always measured.
-        weight[self.starts], weight[held] = 1e9, 0
-        return weight
-
-    def _crowd(self, among: np.ndarray) -> np.ndarray:
-        return np.sqrt(np.maximum(np.bincount(self.group, among), 1))[self.group]
-
-    def _front(self, effect: np.ndarray) -> np.ndarray:
-        """The items that do better than every cheaper level of their action."""
-        lowest = np.minimum.accumulate(effect - self.group * (np.ptp(effect) + 1))
-        return np.concatenate([[True], lowest[1:] < lowest[:-1] - 1e-9])
-
-    def options(self, centre: Scored, for_gain: bool, generator: np.random.Generator) -> Options:
+    def options(self, for_gain: bool, generator: np.random.Generator) -> Options:
         effect = self.effect.copy()
-        effect[self.blocked] = effect.max()
-        worthy = self._front(effect) | for_gain
-        worthy[self.blocked] = False
-        worthy[self.starts + centre.choices[0, self.positions]] = True
-        return Options(self.positions[self.group[worthy]], self.level[worthy], effect[worthy], self.gain[worthy])
+        effect[self.blocked] = np.inf
+        _mark_front(self.level, effect, self.is_front)
+        worthy = self.is_front | (self.pays & (effect < np.inf)) if for_gain else self.is_front.copy()
+        worthy[self.held] = True
+        items = worthy.nonzero()[0]
+        return Options(self.position[items], self.level[items], effect[items], self.gain[items])
 
     def note(self, combined: np.ndarray) -> None:
         """Levels that combinations rely on are measured again soon."""
-        self.wanted[self.starts + combined[:, self.positions]] = 1
+        self.wanted[self.starts + combined.take(self.positions, axis=1)] = 1
+
+
+@kernel
+def _weigh(
+    urgency: Floats,
+    starts: Ints,
+    held: Ints,
+    axis: Floats,
+    affordable: Flags,
+    is_new: Flags,
+    is_landmark: Flags,
+    is_front: Flags,
+    wanted: Floats,
+) -> int:
+    """Divides random waits by weights, and counts the items that have one.
+
+    Untried landmarks come first, then levels that look useful or lie beside the centre's, then any.
+    """
+    worthy = 0
+    for group, start in enumerate(starts):
+        items = range(start, starts[group + 1] if group + 1 < len(starts) else len(axis))
+        crowd = front = 0
+        for item in items:
+            crowd, front = crowd + affordable[item], front + is_front[item]
+        for item in items:
+            weight = (1 if is_new[item] else 0.3) / max(crowd, 1) ** 0.5 + 2 * is_front[item] / max(front, 1) ** 0.5
+            weight += 3 * wanted[item] + 20 * (is_new[item] and is_landmark[item])
+            weight += held[group] > start and abs(axis[item] - axis[held[group]]) == 1
+            # Undoing each of the centre's moves is always measured.
+            weight = 0.0 if item == held[group] else 1e9 if item == start else weight * affordable[item]
+            urgency[item] = urgency[item] / weight if weight else np.inf
+            worthy += weight > 0
+    return worthy
+
+
+@kernel
+def _mark_front(level: Ints, effect: Floats, is_front: Flags) -> None:
+    lowest = np.inf
+    for item in range(len(level)):
+        lowest = lowest if level[item] else np.inf
+        is_front[item] = effect[item] < lowest - 1e-9
+        lowest = min(lowest, effect[item])

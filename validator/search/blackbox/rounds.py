@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from validator.models.model import ModelInfo
-from validator.search.blackbox.trials import Scored, Steps
+from validator.search.blackbox.trials import Steps
 from validator.space.decision import Decision, holds
 from validator.space.lattice import Lattice
 
@@ -27,7 +27,7 @@ def run(
     unstarted = iter(range(len(lattice)))
     waiting: dict[int, tuple[Steps[None], np.ndarray]] = {}
 
-    def resume(record: int, steps: Steps[None], answer: Scored | None) -> int:
+    def resume(record: int, steps: Steps[None], answer: np.ndarray | None) -> int:
         try:
             waiting[record] = steps, next(steps) if answer is None else steps.send(answer)
             return len(waiting[record][1])
@@ -46,12 +46,12 @@ def run(
         ends = np.cumsum(sizes)
         served = list(waiting)[: 1 + ends.searchsorted(most_rows)]
         choices = np.concatenate([waiting[record][1] for record in served])
-        scored = _score(lattice, decision, np.repeat(served, sizes[: len(served)]), choices)
+        facts = _facts(lattice, decision, np.repeat(served, sizes[: len(served)]), choices)
         for record, size, end in zip(served, sizes, ends, strict=False):
-            resume(record, waiting[record][0], scored[end - size : end])
+            resume(record, waiting[record][0], facts[end - size : end])
 
 
-def _score(lattice: Lattice, decision: Decision, who: np.ndarray, choices: np.ndarray) -> Scored:
+def _facts(lattice: Lattice, decision: Decision, who: np.ndarray, choices: np.ndarray) -> np.ndarray:
     """A point over the budget is scored for what it shows. One that no record could be never is."""
     points = lattice.at(who, choices)
     possible, gap = points.possible, np.full(len(who), np.inf)
@@ -63,7 +63,8 @@ def _score(lattice: Lattice, decision: Decision, who: np.ndarray, choices: np.nd
         margin = _margin(decision.model.info, score, limit)
         stopped = np.where(rules > 0, np.maximum(margin, -1) + RULE_GAP * rules, np.maximum(margin, 0))
         gap[possible] = np.where((score < limit) & (rules == 0), np.minimum(margin, -1e-12), stopped)
-    return Scored(choices, np.column_stack([gap, points.cost, points.move_count, points.gain, points.allowed]))
+    cost, gain = points.cost, points.gain
+    return np.column_stack([gap, cost, points.move_count, cost - gain, np.zeros(len(who)), gain, points.allowed])
 
 
 def _margin(info: ModelInfo, score: np.ndarray, limit: np.ndarray) -> np.ndarray:
