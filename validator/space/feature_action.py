@@ -12,7 +12,7 @@ import pandas as pd
 from validator.errors import CannotRun
 from validator.inputs import action_space
 from validator.space.columns import Codec, Columns, differs, like
-from validator.space.levels import Action, Effect, Levels, Stage, plain
+from validator.space.levels import Action, Effect, Levels, Move, Stage, plain
 from validator.space.prices import CASH, Bill, Prices, amounts
 
 MAX_LEVELS = 10_000
@@ -108,7 +108,9 @@ class FeatureAction(Action):
     def bind(
         cls, feature: str, specs: list[action_space.Move], table: pd.DataFrame, prices: Prices, codec: Codec
     ) -> FeatureAction:
-        column = codec.read(table, feature)
+        column = codec.read(table.iloc[:0], feature)
+        if column.dtype != object:  # the values of a text decide nothing here, and are slow to read
+            column = codec.read(table, feature)
         integer = feature in table and table[feature].dtype.kind in "biu"
         ways = tuple(Way.bind(feature, spec, column, integer) for spec in specs)
         writes = {feature: Stage.PUT}
@@ -165,6 +167,12 @@ class FeatureAction(Action):
 
     def value(self, levels: Levels, record: int, level: int) -> Any:
         return plain(levels.effects[0].values[record, level])
+
+    def candidates(self, levels: Levels, record: int, move: Move) -> np.ndarray:
+        alike, values = super().candidates(levels, record, move), levels.effects[0].values[record]
+        if values.dtype != object and isinstance(move.value, float):
+            alike &= np.abs(values - move.value) <= 1e-9 * abs(move.value)
+        return alike
 
 
 def _close_repeats(values: np.ndarray, cost: np.ndarray, apart: np.ndarray) -> None:

@@ -99,9 +99,12 @@ class Action(ABC):
         """The record's open level that makes this move."""
         if (move.kind, move.action) != (self.kind, self.name):
             return None
-        alike = np.isfinite(levels.cost[record, 1:]) & (levels.alternative[record, 1:] == move.alternative)
-        candidates = (np.flatnonzero(alike) + 1).tolist()
-        return next((level for level in candidates if _same(self.value(levels, record, level), move.value)), None)
+        tried = (level for level in self.candidates(levels, record, move).nonzero()[0].tolist() if level)
+        return next((level for level in tried if _same(self.value(levels, record, level), move.value)), None)
+
+    def candidates(self, levels: Levels, record: int, move: Move) -> np.ndarray:
+        """Which of the record's levels could be this move."""
+        return np.isfinite(levels.cost[record]) & (levels.alternative[record] == move.alternative)
 
 
 def _same(a: Any, b: Any) -> bool:
