@@ -5,12 +5,10 @@ CASES holds a model_inventory.yaml and its models. PEERS holds baseline.py (CP-S
 
 import argparse
 import json
-import os
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,8 +16,8 @@ from typing import Any
 
 import pandas as pd
 import yaml
+from timing import VALIDATE, timed
 
-VALIDATE = str(Path(sys.executable).with_name("validate"))
 Line = dict[str, Any]
 
 
@@ -41,16 +39,6 @@ class Run:
         settled = ("optimal", "impossible")
         count = sum(line["status"] in settled and line["fewest_moves_status"] in settled for line in self.lines)
         return f"{count}/{len(self.lines)}"
-
-
-def timed(*command: str | Path) -> tuple[float, float]:
-    """Seconds, and peak memory in MB."""
-    started = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) not in (0, 1, 3):
-        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 class Benchmark:

@@ -121,8 +121,8 @@ class Result(Aggregate):
         return self.model_dump_json(indent=1) + "\n"
 
 
-def read_result(folder: Path) -> Result:
-    file = folder / RESULT_FILE
+def read_result(folder: str | Path) -> Result:
+    file = Path(folder, RESULT_FILE)
     try:
         return Result.model_validate_json(file.read_text("utf-8-sig", "replace"))
     except OSError as error:

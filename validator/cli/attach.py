@@ -1,15 +1,20 @@
 """`validate attach`."""
 
 from contextlib import nullcontext
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from validator.cli.options import (
+    DEFAULT_INVENTORY,
+    Inventory,
+    RunFolder,
+)
+
 
 def attach(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a finished run.")],
-    inventory: Annotated[Path, typer.Option(help="The inventory with the ticket.")] = Path("model_inventory.yaml"),
+    folder: RunFolder,
+    inventory: Inventory = DEFAULT_INVENTORY,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be sent, and send nothing.")] = False,
 ) -> None:
     """Attach a run's PDF and a short summary to the model's ticket."""

@@ -8,6 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from validator.cli.options import (
+    DEFAULT_INVENTORY,
+    AsOf,
+    Inventory,
+    day,
+)
+
 if TYPE_CHECKING:
     from validator.register.store import Register
 
@@ -32,9 +39,6 @@ class Status(StrEnum):
     closed = "closed"
 
 
-DEFAULT_INVENTORY = Path("model_inventory.yaml")
-InventoryFile = Annotated[Path, typer.Option("--inventory", help="The inventory, which says where the register is.")]
-AsOf = Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], help="The date to work on.", show_default="today")]
 Style = Annotated[Format, typer.Option("--format")]
 FindingId = Annotated[str, typer.Argument(metavar="ID", help="The finding.")]
 By = Annotated[str, typer.Option(help="Who decided.")]
@@ -45,7 +49,7 @@ Until = Annotated[datetime, typer.Option(formats=["%Y-%m-%d"], help="The last da
 @findings.callback(invoke_without_command=True)
 def list_findings(
     context: typer.Context,
-    inventory: InventoryFile = DEFAULT_INVENTORY,
+    inventory: Inventory = DEFAULT_INVENTORY,
     inventory_id: Annotated[str | None, typer.Option(help="Only this model's findings.")] = None,
     status: Annotated[Status | None, typer.Option(help="Only findings with this status.")] = None,
     style: Style = Format.table,
@@ -58,7 +62,7 @@ def list_findings(
     from validator.inputs.inventory import read_inventory
     from validator.register import listing
 
-    on = _day(as_of)
+    on = day(as_of)
     found = standings(_register(inventory).trail(), on)
     if inventory_id is not None:
         found = [finding for finding in found if finding.model == inventory_id]
@@ -71,7 +75,7 @@ def list_findings(
 @findings.command()
 def trail(
     finding: Annotated[str | None, typer.Argument(metavar="[ID]", help="Only this finding.")] = None,
-    inventory: InventoryFile = DEFAULT_INVENTORY,
+    inventory: Inventory = DEFAULT_INVENTORY,
     style: Style = Format.table,
 ) -> None:
     """Show what every run and person has recorded, oldest first."""
@@ -87,16 +91,14 @@ def trail(
 
 
 @findings.command()
-def respond(
-    finding: FindingId, by: By, why: Why, inventory: InventoryFile = DEFAULT_INVENTORY, as_of: AsOf = None
-) -> None:
+def respond(finding: FindingId, by: By, why: Why, inventory: Inventory = DEFAULT_INVENTORY, as_of: AsOf = None) -> None:
     """Record management's response."""
     _decide(inventory, finding, by, why, as_of, lambda signature, standing: signature.respond(standing))
 
 
 @findings.command()
 def extend(
-    finding: FindingId, until: Until, by: By, why: Why, inventory: InventoryFile = DEFAULT_INVENTORY, as_of: AsOf = None
+    finding: FindingId, until: Until, by: By, why: Why, inventory: Inventory = DEFAULT_INVENTORY, as_of: AsOf = None
 ) -> None:
     """Move the due date."""
     _decide(inventory, finding, by, why, as_of, lambda signature, standing: signature.extend(standing, until.date()))
@@ -104,7 +106,7 @@ def extend(
 
 @findings.command()
 def accept(
-    finding: FindingId, until: Until, by: By, why: Why, inventory: InventoryFile = DEFAULT_INVENTORY, as_of: AsOf = None
+    finding: FindingId, until: Until, by: By, why: Why, inventory: Inventory = DEFAULT_INVENTORY, as_of: AsOf = None
 ) -> None:
     """Accept the risk until a date. Until then the finding is not overdue."""
     _decide(inventory, finding, by, why, as_of, lambda signature, standing: signature.accept(standing, until.date()))
@@ -116,7 +118,7 @@ def close(
     by: By,
     why: Why,
     without_retest: Annotated[bool, typer.Option("--without-retest", help="Close it with no clean retest.")] = False,
-    inventory: InventoryFile = DEFAULT_INVENTORY,
+    inventory: Inventory = DEFAULT_INVENTORY,
     as_of: AsOf = None,
 ) -> None:
     """Close a finding that a retest found clean."""
@@ -131,7 +133,7 @@ def _decide(
     from validator.assessment.history.decisions import Signature
     from validator.register.actions import record_decision
 
-    signature = Signature(by, why, _day(as_of))
+    signature = Signature(by, why, day(as_of))
     standing = record_decision(_register(inventory), finding, signature.on, partial(decide, signature))
     print(f"Recorded. {standing.id} is {standing.status}; due {standing.due}.")
 
@@ -141,7 +143,3 @@ def _register(inventory: Path) -> "Register":
     from validator.register.store import Register, register_location
 
     return Register(register_location(read_inventory(inventory)))
-
-
-def _day(as_of: datetime | None) -> date:
-    return as_of.date() if as_of else date.today()

@@ -1,21 +1,21 @@
 """`validate issue` and `validate worked-examples`."""
 
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 from typer import Option
 
+from validator.cli.options import AsOf, RunFolder
+
 if TYPE_CHECKING:
     from validator.report.writing import Written
 
-Folder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a finished run.")]
 Inventory = Annotated[Path | None, Option(metavar="FILE", show_default="the run's")]
 
 
 def issue(
-    folder: Folder,
+    folder: RunFolder,
     by: Annotated[str, Option(metavar="NAME", help="The validator who issues it.")],
     comment: Annotated[list[str] | None, Option(metavar="TEXT", help="Commentary. Repeatable.")] = None,
     severity: Annotated[
@@ -25,9 +25,7 @@ def issue(
         str | None, Option(metavar="OUTCOME", help="For an inconclusive run: within_tolerance or breach.")
     ] = None,
     why: Annotated[str, Option(metavar="TEXT", help="The reason for --severity and --conclude.")] = "",
-    as_of: Annotated[
-        datetime | None, Option(metavar="DATE", formats=["%Y-%m-%d"], help="Of the issue.", show_default="today")
-    ] = None,
+    as_of: AsOf = None,
     inventory: Inventory = None,
 ) -> None:
     """Issue the final version of a report, without attacking again. What was measured stays visible."""
@@ -42,7 +40,7 @@ def issue(
 
 
 def worked_examples(
-    folder: Folder,
+    folder: RunFolder,
     count: Annotated[int, Option(metavar="N", min=1, max=200, help="Examples for each attacker.")] = 10,
     inventory: Inventory = None,
 ) -> None:

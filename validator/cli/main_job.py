@@ -1,7 +1,6 @@
 """`validate MODEL --inventory-id ID`."""
 
 import os
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +8,19 @@ import typer
 from typer import Option
 
 from validator.cli import COMMANDS
+from validator.cli.options import (
+    ALL_FORMATS,
+    DEFAULT_INVENTORY,
+    AsOf,
+    Code,
+    Formats,
+    Inventory,
+    Jobs,
+    Out,
+    Python,
+    Seed,
+    Trust,
+)
 from validator.cli.terminal import print_summary, showing_progress
 from validator.errors import CannotRun, Problem, suggest
 
@@ -16,9 +28,6 @@ if TYPE_CHECKING:
     from validator.assessment.result import Result
 
 RECORDS = "the record's"
-PythonOption = Annotated[Path | None, Option(metavar="PATH", help="The environment that runs the model.")]
-TrustOption = Annotated[list[str] | None, Option(metavar="NAME", help="A name that the pickle may use. Repeatable.")]
-CodeOption = Annotated[list[Path] | None, Option(metavar="PATH", help="The model author's code. Repeatable.")]
 
 
 def _print_version(wanted: bool) -> None:
@@ -32,20 +41,18 @@ def _print_version(wanted: bool) -> None:
 def main_job(
     model: Annotated[str | None, typer.Argument(metavar="MODEL", help="A file or URL.", show_default=RECORDS)] = None,
     inventory_id: Annotated[str | None, Option(metavar="ID", help="The model's ID in the inventory.")] = None,
-    inventory: Annotated[Path, Option(metavar="FILE")] = Path("model_inventory.yaml"),
+    inventory: Inventory = DEFAULT_INVENTORY,
     action_space: Annotated[
         list[Path] | None, Option(metavar="FILE", help="Once for each attacker.", show_default=RECORDS)
     ] = None,
     data: Annotated[Path | None, Option(metavar="FILE", help="Held-out records.", show_default=RECORDS)] = None,
     policy: Annotated[Path | None, Option(metavar="FILE", help="The tolerances.", show_default=RECORDS)] = None,
-    as_of: Annotated[
-        datetime | None, Option(metavar="DATE", formats=["%Y-%m-%d"], help="Of the report.", show_default="today")
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="A new folder.", show_default="reports/ID/TIME")] = None,
+    as_of: AsOf = None,
+    out: Out = None,
     only: Annotated[
         str | None, Option(metavar="A,B", help="Tests, such as performance,cost-to-evade.", show_default="all")
     ] = None,
-    formats: Annotated[str, Option("--format", metavar="A,B", help="JSON is always written.")] = "pdf,html,json",
+    formats: Formats = ALL_FORMATS,
     records: Annotated[
         int | None, Option(metavar="N", help="Attack a random sample of the caught frauds.", show_default="to 20,000")
     ] = None,
@@ -53,14 +60,14 @@ def main_job(
     probes: Annotated[int, Option(metavar="N", help="The most probes for a record, in `decision`.")] = 1000,
     probe_records: Annotated[int, Option(metavar="N", help="The records that `decision` probes.")] = 100,
     refit: Annotated[bool, Option("--refit", help="Also run what has to train the model again.")] = False,
-    seed: Annotated[int, Option(metavar="N")] = 0,
-    jobs: Annotated[int | None, Option(metavar="N", help="It changes no result.", show_default="all cores")] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
     preprocessing: Annotated[
         list[Path] | None, Option(metavar="FILE", help="A scaler or encoder saved apart. Repeatable.")
     ] = None,
-    python: PythonOption = None,
-    trust: TrustOption = None,
-    code: CodeOption = None,
+    python: Python = None,
+    trust: Trust = None,
+    code: Code = None,
     trial: Annotated[bool, Option("--trial", help="Record nothing in the findings register.")] = False,
     attach: Annotated[bool, Option("--attach", help="Put the PDF on the model's ticket.")] = False,
     threshold: Annotated[str | None, Option(hidden=True)] = None,

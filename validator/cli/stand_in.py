@@ -1,28 +1,26 @@
 """`validate stand-in`."""
 
-from datetime import datetime
-from pathlib import Path
 from typing import Annotated
 
 import typer
 from typer import Option
 
 from validator.cli.main_job import run_in_terminal
+from validator.cli.options import ALL_FORMATS, DEFAULT_INVENTORY, AsOf, Formats, Inventory, Jobs, Out, Seed
 
 
 def stand_in(
     inventory_id: Annotated[str, Option(metavar="ID", help="The model's ID in the inventory.")],
-    inventory: Annotated[Path, Option(metavar="FILE")] = Path("model_inventory.yaml"),
+    inventory: Inventory = DEFAULT_INVENTORY,
     family: Annotated[str, Option(metavar="NAME", help="boosting, forest or logistic-regression.")] = "boosting",
     false_positive_rate: Annotated[
         float, Option(metavar="SHARE", help="Of the legitimate records, the share to decline.")
     ] = 0.01,
-    as_of: Annotated[
-        datetime | None, Option(metavar="DATE", formats=["%Y-%m-%d"], help="Of the report.", show_default="today")
-    ] = None,
-    out: Annotated[Path | None, Option(metavar="DIR", help="A new folder.", show_default="reports/ID/TIME")] = None,
-    formats: Annotated[str, Option("--format", metavar="A,B", help="JSON is always written.")] = "pdf,html,json",
-    seed: Annotated[int, Option(metavar="N", min=0, max=2**31 - 1)] = 0,
+    as_of: AsOf = None,
+    out: Out = None,
+    formats: Formats = ALL_FORMATS,
+    seed: Seed = 0,
+    jobs: Jobs = None,
 ) -> None:
     """Test poisoning on a stand-in, trained on the record's training data, for a model that cannot be had.
 
@@ -32,6 +30,6 @@ def stand_in(
     from validator.run.stand_in import train_stand_in
 
     model, changed = train_stand_in(read_inventory(inventory), inventory_id, family, false_positive_rate, seed)
-    options = {"as_of": as_of, "out": out, "formats": formats, "seed": seed}
+    options = {"as_of": as_of, "out": out, "formats": formats, "seed": seed, "jobs": jobs}
     result = run_in_terminal(model, inventory=changed, inventory_id=inventory_id, only=["poisoning"], **options)
     raise typer.Exit(result.exit_status)

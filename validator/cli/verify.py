@@ -6,24 +6,24 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from validator.cli.main_job import CodeOption, PythonOption, TrustOption
+from validator.cli.options import Code, Jobs, Python, RunFolder, Trust
 
 MOST_SHOWN = 20
 THE_RUNS = "the run's"
 
 
 def verify(
-    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a finished run.")],
+    folder: RunFolder,
     inventory: Annotated[Path | None, Option(metavar="FILE", show_default=THE_RUNS)] = None,
     model: Annotated[str | None, Option(metavar="FILE", help="Or a URL.", show_default=THE_RUNS)] = None,
     data: Annotated[Path | None, Option(metavar="FILE", show_default=THE_RUNS)] = None,
     action_space: Annotated[list[Path] | None, Option(metavar="FILE", show_default=THE_RUNS)] = None,
     policy: Annotated[Path | None, Option(metavar="FILE", show_default=THE_RUNS)] = None,
     preprocessing: Annotated[list[Path] | None, Option(metavar="FILE", show_default=THE_RUNS)] = None,
-    python: PythonOption = None,
-    trust: TrustOption = None,
-    code: CodeOption = None,
-    jobs: Annotated[int | None, Option(metavar="N", show_default="all cores")] = None,
+    python: Python = None,
+    trust: Trust = None,
+    code: Code = None,
+    jobs: Jobs = None,
 ) -> None:
     """Check a run's hashes, replay every evasion, and work its totals out again.
 

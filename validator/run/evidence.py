@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -65,8 +64,8 @@ def _evasion(evasion: Evasion | None) -> Line:
     features = [move for move in evasion.moves if move.kind == "feature"]
     optional = {
         "alternatives": {move.action: move.alternative for move in features if move.alternative},
-        "actions": [asdict(move) for move in evasion.moves if move.kind not in ("feature", "edit")],
-        "edits": [asdict(move) for move in evasion.moves if move.kind == "edit"],
+        "actions": [vars(move) for move in evasion.moves if move.kind not in ("feature", "edit")],
+        "edits": [vars(move) for move in evasion.moves if move.kind == "edit"],
         "spend": evasion.spend,
         "gain": evasion.gain,
     }

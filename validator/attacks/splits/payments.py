@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -141,7 +141,7 @@ def _affordable(space: Space, verdicts: Sequence[Evasion | None]) -> list[Evasio
 
 def _joined(row: int, parts: int, paid: Sequence[Evasion]) -> Evasion:
     """Splitting is one move, on top of the most that any payment makes."""
-    value = {"parts": parts, "payments": [[asdict(move) for move in payment.moves] for payment in paid]}
+    value = {"parts": parts, "payments": [[vars(move) for move in payment.moves] for payment in paid]}
     resources = sorted({name for payment in paid for name in payment.spend})
     return Evasion(
         row=row,

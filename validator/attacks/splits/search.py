@@ -63,6 +63,8 @@ def moves_of_a_payment(space: Space) -> Space | None:
 
 def search_splits(case: Case, records: pd.DataFrame, depth: int = 0) -> dict[int, Splits]:
     """The first `depth` payments of each split may make other moves."""
+    if records.empty:
+        return {}
     instalments, moving = Instalments(case.space, counts(case.space)), moves_of_a_payment(case.space)
     size = max(1, PAYMENTS_IN_A_BATCH // len(instalments.parts))
     found: dict[int, Splits] = {}
