@@ -38,8 +38,9 @@ def cause(case: Case, evidence: list[Evidence], remediation: Remediation | None)
     return " ".join([*sentences, misses] if 2 * missed > len(case.frauds) else sentences)
 
 
-def effect(lost: Rate, money: Money | None, currency: str | None) -> str:
-    text = f"Under this attack, {at_least(lost.rate)} of the confirmed frauds would get through."
+def effect(lost: Rate, estimated: bool, money: Money | None, currency: str | None) -> str:
+    share = f"an estimated {percent(lost.rate)}" if estimated else at_least(lost.rate)
+    text = f"Under this attack, {share} of the confirmed frauds would get through."
     if money and money.caught and money.kept:
         about = "about " if money.estimated else ""
         text += f" Of {about}{amount(money.caught, currency)} that is stopped today, the attacker would keep"

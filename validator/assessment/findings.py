@@ -112,7 +112,9 @@ def _finding(tested: Tested, attacker: Attacker, test: str, breached: list[Crite
         recommendation = advice.limit_probes(limit, recommendation)
     if test == NAME and not any(line.evasion for line in evidence):
         title = "The model misses too much fraud"
-    lost = measure(case, OVER_ALL_FRAUDS, pool(evidence))[0] if evidence else worst.found
+    known = pool(evidence)
+    lost = measure(case, OVER_ALL_FRAUDS, known)[0] if known else worst.found
+    money, estimated = attacker.money if test == NAME else None, 0 < len(known) < len(case.caught)
     tolerances = [f"{percent(it.tolerance)} for {it.description}" for it in breached]
     return Finding(
         id=finding_id(case.record.id, test, attacker.name),
@@ -127,7 +129,7 @@ def _finding(tested: Tested, attacker: Attacker, test: str, breached: list[Crite
         ),
         criterion=f"The {'policy' if policy.source_file else 'default policy'} tolerates {listed(tolerances)}.",
         cause=cause,
-        effect=advice.effect(lost, attacker.money if test == NAME else None, attacker.threat.currency),
+        effect=advice.effect(lost, estimated, money, attacker.threat.currency),
         recommendation=recommendation,
         closure_test=advice.closure_test(case, test, remediation if test == NAME else None),
         owner=case.record.owner,

@@ -188,5 +188,5 @@ class _Reading:
         self.notes += catalogue.unseen
         if not self.problems:
             rules = sorted(self.record.decision.columns) if self.record.decision else []
-            self.notes += check_reach(bound, data.table, [*(self.features or data.table.columns), *rules])
+            self.notes += check_reach(bound, [*(self.features or data.table.columns), *rules])
         return bound
