@@ -10,11 +10,13 @@ import numpy as np
 
 from validator.models.model import Model
 from validator.search.answers import Goal, Proposals
-from validator.search.blackbox import enumeration, rounds
+from validator.search.blackbox import enumeration, kernels, rounds
 from validator.search.blackbox.climb import Climb
 from validator.search.blackbox.trials import Steps, Trials
 from validator.space.decision import Decision
 from validator.space.lattice import Lattice
+
+load = kernels.load
 
 SEARCH_ROWS = 2_400
 PROOF_ROWS = 50_000
@@ -57,12 +59,14 @@ def propose(
     bounds = {goal: np.full(len(lattice), goal.floor) for goal in goals}
     queries, first_successes = np.zeros(len(lattice), int), []
     best = [lattice.unmoved(0)] * len(lattice)
+    # Only the whole lattice proves a profit, so a search before it would save nothing.
+    outright = max(rows.outright, rows.proof) if Goal.PROFIT in goals else rows.outright
 
     def search(record: int) -> Steps[None]:
         trials = Trials(lattice, record, goals, rows.search)
         proven = dict.fromkeys(goals, math.inf)
-        if not (rows.outright and (yield from enumeration.settle_outright(trials, rows.outright))):
-            yield from Climb(trials, np.random.default_rng([seed, lattice.records.index[record]])).run()
+        if not (yield from enumeration.settle_outright(trials, outright)):
+            yield from Climb(trials, np.random.default_rng([seed, lattice.records.index[record]])).run(rows.proof)
             proven = (yield from enumeration.prove(trials, rows.proof)) if rows.proof else {}
         for goal, bound in proven.items():
             # Never past the best found, which the referee may yet refuse.

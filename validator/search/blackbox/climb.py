@@ -5,15 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from validator.search.answers import Goal
-from validator.search.blackbox import leaps
+from validator.search.blackbox import enumeration, leaps
 from validator.search.blackbox.edit_menu import EditMenu
-from validator.search.blackbox.kernels import Choices, Floats, Ints, kernel
+from validator.search.blackbox.kernels import Choices, Floats, Ints, Matrix, kernel
 from validator.search.blackbox.knapsack import Options, combine
 from validator.search.blackbox.menu import Menu
 from validator.search.blackbox.trials import ALLOWED, GAP, VALUE, Steps, Trials
 
 LEAPS = 8
 MOST_ROUNDS = 150
+FAIR_TRY = 6
+"""After so many rounds with no evasion, a lattice that a proof can score whole is left to that."""
 BARREN_ROUNDS = 8
 """So many in a row without a new point mean that a small lattice is exhausted."""
 PATIENCE = {Goal.COST: 14, Goal.MOVES: 6, Goal.PROFIT: 10, Goal.ANY: 0}
@@ -30,36 +32,33 @@ class Climb:
         self.menus += [EditMenu(trials)] if len(trials.slots) else []
         self.centres: dict[Goal, list[int]] = {goal: [] for goal in Goal}
         """Rows of the trials."""
-        self.idle = dict.fromkeys(Goal, 0)
-        """The rounds spent on each goal since it last did better."""
+        self.crowds = dict.fromkeys(Goal, np.zeros((0, 2)))
+        """For each row, how near the centres are, and how many of them that counts so far."""
         is_wide = (trials.sizes[trials.slots] > trials.most_queries).any()
         self.patience = PATIENCE_WITH_MANY_EDITS if is_wide else PATIENCE
+        self.rounds_left = dict(self.patience)
         self.scale = 0.0
         """The usual size of one change's effect on the gap."""
 
-    def run(self) -> Steps[None]:
+    def run(self, proof_rows: int) -> Steps[None]:
         trials = self.trials
         yield from trials.score(trials.lattice.unmoved(1))
         barren = 0
         for turn in range(MOST_ROUNDS if self.menus else 0):
-            goals = self._open_goals()
+            goals = [goal for goal in trials.goals if self.rounds_left[goal] > 0] if trials.best else [Goal.COST]
             if trials.queries >= trials.most_queries or barren == BARREN_ROUNDS or not goals:
                 return
+            if turn == FAIR_TRY and not trials.best and enumeration.Region.within(trials, proof_rows):
+                return
             goal = goals[turn % len(goals)]
-            before = {each: trials.best_value(each) for each in goals}
+            before = {each: trials.best_value(each) for each in trials.goals if self.rounds_left[each] > 0}
             known = len(trials.facts)
             yield from self._round(goal)
             barren = barren + 1 if len(trials.facts) == known else 0
-            self.idle[goal] += 1
-            self.idle |= {each: 0 for each, value in before.items() if trials.best_value(each) < value}
-
-    def _open_goals(self) -> list[Goal]:
-        trials = self.trials
-        if not trials.best:
-            return [Goal.COST]
-        return [
-            goal for goal in trials.goals if self.idle[goal] < self.patience[goal] and trials.to_beat(goal) > goal.floor
-        ]
+            self.rounds_left[goal] -= bool(trials.best)
+            for each, value in before.items():
+                if trials.best_value(each) < value:
+                    self.rounds_left[each] = 0 if (yield from enumeration.finish(trials, each)) else self.patience[each]
 
     def _round(self, goal: Goal) -> Steps[None]:
         trials, generator, count = self.trials, self.generator, self.trials.scaled(LEAPS)
@@ -104,25 +103,25 @@ class Climb:
         if not trials.best and len(centres) % 4 == 0 and (gap < 0).any():
             # Approved but over a limit: work back from the cheapest of those.
             merit = np.where(gap < 0, self.scale * value / (value.mean() + 1e-12), np.inf)
+        self.crowds[goal] = np.concatenate([self.crowds[goal], np.zeros((len(merit) - len(self.crowds[goal]), 2))])
         first = int(len(merit) * self.generator.random())
-        return _least_crowded(trials.choices, merit, np.array(centres), 0.3 * self.scale, first)
+        return _least_crowded(trials.choices, merit, np.array(centres), self.crowds[goal], 0.3 * self.scale, first)
 
 
 @kernel
-def _least_crowded(choices: Choices, merit: Floats, centres: Ints, crowding: float, first: int) -> int:
+def _least_crowded(choices: Choices, merit: Floats, centres: Ints, crowds: Matrix, weight: float, first: int) -> int:
     """The row of least merit, once each centre near it has added to that. Ties go to the nearest before `first`."""
     best, lowest = 0, np.inf
     for row in range(first, first - len(merit), -1):
-        total = merit[row]
-        for centre in centres[::-1]:
-            if total >= lowest:
+        while merit[row] + weight * crowds[row, 0] < lowest:
+            if crowds[row, 1] == len(centres):
+                best, lowest = row % len(merit), merit[row] + weight * crowds[row, 0]
                 break
-            distance = 0
+            centre, distance = centres[int(crowds[row, 1])], 0
             for position in range(choices.shape[1]):
                 here, there = choices[row, position], choices[centre, position]
                 # Moving other actions makes a point more different than moving the same ones further.
                 distance += 3 * (here != there) + 7 * ((here > 0) != (there > 0))
-            total += crowding * np.exp(-distance / 15) if distance else np.inf
-        if total < lowest:
-            best, lowest = row % len(merit), total
+            crowds[row, 0] += np.exp(-distance / 15) if distance else np.inf
+            crowds[row, 1] += 1
     return best

@@ -14,6 +14,8 @@ from validator.search.blackbox.trials import Steps, Trials
 from validator.space.prices import ROUNDING
 
 ROWS_AT_A_TIME = 2_000
+FEW_POINTS = 600
+"""About what a search scores before it gives a goal up."""
 
 
 @dataclass(frozen=True)
@@ -94,10 +96,20 @@ def settle_outright(trials: Trials, most_rows: int) -> Steps[bool]:
     return region is not None
 
 
+def finish(trials: Trials, goal: Goal) -> Steps[bool]:
+    """Scores all that could beat the best evasion, if that is less than a search would."""
+    most_rows, under = min(FEW_POINTS, max(trials.most_queries - trials.queries, 0)), trials.to_beat(goal)
+    limits = (under, math.inf) if goal is Goal.COST else (math.inf, under)
+    region = None if goal is Goal.PROFIT else Region.within(trials, most_rows, *limits)
+    for _, choices in region.parts() if region else ():
+        yield from trials.score(choices)
+    return region is not None
+
+
 def prove(trials: Trials, most_rows: int) -> Steps[dict[Goal, float]]:
     """For each goal, a value such that any evasion that does better is matched by one that was found."""
     goals, bounds = trials.goals, {}
-    if (Goal.PROFIT in goals or not trials.best) and (yield from settle_outright(trials, most_rows)):
+    if not trials.best and (yield from settle_outright(trials, most_rows)):
         return dict.fromkeys(goals, math.inf)
     if Goal.MOVES in goals:
         bounds[Goal.MOVES] = yield from _fewest_moves(trials, most_rows)

@@ -39,16 +39,14 @@ def combine(
     room = min(under - least.sum(), np.maximum.reduceat(price, starts[:-1]).sum() * 1.001 + 1e-9)
     if room <= 0:
         return trials.lattice.unmoved(0)
-
-    draws, gap = trials.scaled(DRAWS), trials.facts[centre, GAP]
-    doubt, luck = np.arange(draws)[:, None] / max(draws - 1, 1), generator.random((3, draws, 1))
-    effects = effect * np.exp(0.3 * doubt * generator.standard_normal((draws, len(trials.sizes)))).take(position, 1)
-    wariness = 0.05 * generator.standard_normal(effects.shape) - 0.1 * np.log1p(-luck[0])
-    effects += scale * doubt * wariness * (level != trials.choices[centre][position])
-    aims = np.hstack([-0.3 * abs(gap) * doubt * luck[1] - gap, BINS * (0.3 + 0.7 * luck[2])])
-    choices, states = trials.lattice.unmoved(3 * draws), np.empty((len(starts), BINS, LOADS + len(limits)))
-    problem = starts, price * (BINS / room), effects, load, limits
-    return choices[: _solve(*problem, aims, position, level, states, choices)]
+    draws, gap = trials.scaled(DRAWS), trials.facts.item(centre, GAP)
+    noise, luck = generator.standard_normal((draws, len(starts) + len(level))), generator.random((draws, 3))
+    wariness = scale * (level != trials.choices[centre][position])
+    states, picks = np.empty((len(starts), BINS, LOADS + len(limits))), np.empty((3 * draws, len(least)), np.int32)
+    made = _solve(starts, price * (BINS / room), effect, wariness, load, limits, gap, noise, luck, states, picks)
+    choices = trials.lattice.unmoved(made)
+    choices[:, position[starts[:-1]]] = level.take(picks[:made])
+    return choices
 
 
 def _terms(
@@ -78,31 +76,36 @@ def _terms(
 def _solve(
     starts: Ints,
     price: Floats,
-    effects: Matrix,
+    effect: Floats,
+    wariness: Floats,
     load: Matrix,
     limits: Floats,
-    aims: Matrix,
-    position: Ints,
-    level: Ints,
+    gap: float,
+    noise: Matrix,
+    luck: Matrix,
     states: Cube,
-    choices: Choices,
+    picks: Choices,
 ) -> int:
-    """From each draw: the cheapest with the effect that it aims at, the strongest, and the strongest under a band."""
+    """From each draw, the options of the cheapest that should evade, of the strongest, and of one part of the way."""
     made = 0
-    for draw in range(len(effects)):
+    for draw, doubted in enumerate(noise):
+        doubt, caution = draw / max(len(noise) - 1, 1), -0.1 * np.log1p(-luck[draw, 0])
         states[0, 0], count = 0.0, 1
         for group in range(len(starts) - 1):
-            options = range(starts[group], starts[group + 1])
-            count = _extend(states[group, :count], options, price, effects[draw], load, limits, states[group + 1])
+            options, factor = range(starts[group], starts[group + 1]), np.exp(0.3 * doubt * doubted[-1 - group])
+            for option in options:
+                doubted[option] = effect[option] * factor + doubt * wariness[option] * (
+                    0.05 * doubted[option] + caution
+                )
+            count = _extend(states[group, :count], options, price, doubted, load, limits, states[group + 1])
         cheapest = part_way = 0
         for state in range(1, count):
-            cheapest += states[-1, state - 1, EFFECT] > aims[draw, 0]
-            part_way += states[-1, state, PRICE] < aims[draw, 1]
+            cheapest += gap + states[-1, state - 1, EFFECT] > -0.3 * doubt * luck[draw, 1] * abs(gap)
+            part_way += states[-1, state, PRICE] < BINS * (0.3 + 0.7 * luck[draw, 2])
         for pick in range(3 if count else 0):
             state = (cheapest, count - 1, part_way)[pick]
             for group in range(len(starts) - 1, 0, -1):
-                option, state = int(states[group, state, OPTION]), int(states[group, state, PARENT])
-                choices[made, position[option]] = level[option]
+                picks[made, group - 1], state = states[group, state, OPTION], int(states[group, state, PARENT])
             made += 1
     return made
 

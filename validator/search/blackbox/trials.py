@@ -53,6 +53,7 @@ class Trials:
         self.queries = 0
         self.first_success: int | None = None
         self._rows: dict[bytes, int] = {}
+        self._room = [self.choices, self.facts]
 
     def best_value(self, goal: Goal) -> float:
         return self.facts.item(self.best[goal], VALUE[goal]) if self.best else np.inf
@@ -95,8 +96,11 @@ class Trials:
         return facts
 
     def _keep(self, choices: np.ndarray, facts: np.ndarray) -> None:
-        known = len(self.facts)
-        self.choices, self.facts = np.concatenate([self.choices, choices]), np.concatenate([self.facts, facts])
+        known, total = len(self.facts), len(self.facts) + len(facts)
+        if total > len(self._room[0]):
+            self._room = [np.resize(part, (3 * total, part.shape[1])) for part in (self.choices, self.facts)]
+        self.choices, self.facts = self._room[0][:total], self._room[1][:total]
+        self.choices[known:], self.facts[known:] = choices, facts
         for goal in {Goal.COST, *self.goals} if self.first_success else ():
             self.best[goal] = _best_evasion(self.facts, VALUE[goal], known, self.best.get(goal, -1))
 
