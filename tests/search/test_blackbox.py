@@ -14,6 +14,7 @@ from validator.inputs.decision import DecisionRules
 from validator.models.model import Model, ModelInfo
 from validator.search import blackbox
 from validator.search.answers import Goal
+from validator.search.blackbox import kernels
 from validator.search.solve import Searcher, settle
 from validator.space.decision import Decision
 from validator.space.lattice import Lattice
@@ -82,6 +83,18 @@ def test_the_optimum_is_found_among_billions_of_points_in_a_few_shared_calls():
     assert 0 <= model.rows - sum(record.queries for record in solution.records) <= 2 * len(CAUGHT)
     assert model.calls < 100
     assert solution.progress[0] == (1, 0) and solution.progress[-1][1] == len(CAUGHT)
+
+
+def test_a_search_compiles_nothing_that_loading_has_not():
+    kernels.load()
+    solve(mode="auto", goals=list(Goal), records=CAUGHT.iloc[:1], gain="a", max_moves=3)
+    assert {len(kernel.signatures) for kernel in kernels.KERNELS} == {1}
+
+
+def test_the_search_stops_once_it_has_scored_all_that_is_cheaper():
+    record = TABLE[TABLE.to_numpy() @ WEIGHTS == 22].iloc[:1]
+    solution = solve(records=record)
+    assert values(solution) == [1] and solution.records[0].queries < 200
 
 
 def test_a_record_has_the_same_answer_whatever_its_batch():

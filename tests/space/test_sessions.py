@@ -1,5 +1,8 @@
 """Session edits, against worked values and against edits made one after another."""
 
+import math
+import statistics
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +18,7 @@ from validator.space.checks.binding import bind_action_space
 from validator.space.checks.catalogue import Catalogue
 from validator.space.lattice import Lattice
 from validator.space.levels import Move
+from validator.space.session import MEASURES, Clicks, Sessions
 from validator.space.space import Space
 
 TABLE = pd.DataFrame(
@@ -99,6 +103,20 @@ def test_short_and_empty_sessions_and_side_effects():
     both = point(made, Move("length", 9.0), edit("insert", 1, "x"), edit("insert", 1, "x"), record=1)
     assert both.table.iloc[0, [0, 1, 2, 5]].tolist() == ["in x x pay", "2 2 6", 9, 3]
     assert point(made, edit("insert", 0, "y"), record=2).table["actions"].item() == "y"
+
+
+def test_the_measures_of_sessions_with_more_or_fewer_times_than_actions():
+    generator = np.random.default_rng(0)
+    sizes = generator.integers(5, size=(60, 2))
+    each = [Clicks(generator.choice(list("abc"), n).tolist(), generator.random(m).tolist()) for n, m in sizes]
+    of_times = {"mean_time": statistics.mean, "std_time": statistics.pstdev, "min_time": min, "max_time": max}
+    truth = pd.DataFrame(
+        {"length": len(names), "distinct": len(set(names)), "total_time": sum(times)}
+        | {name: measure(times) if times else math.nan for name, measure in of_times.items()}
+        for names, times in each
+    )
+    for name, measure in MEASURES.items():
+        np.testing.assert_allclose(measure(Sessions.of(each)), truth[name])
 
 
 def one_edit(session):

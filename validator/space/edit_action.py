@@ -12,8 +12,8 @@ from validator.inputs import sequence_moves
 from validator.space.columns import Columns
 from validator.space.levels import Action, Effect, Levels, Move, Stage
 from validator.space.prices import CASH, Bill, Prices, amounts
-from validator.space.session import DROP, INSERT, KINDS, SWAP, Edit, Session
 from validator.space.session_editor import Editor
+from validator.space.session_edits import DROP, INSERT, KINDS, SWAP, Edits
 
 
 def bind_edits(editor: Editor, prices: Prices, max_moves: float) -> Iterator[Action]:
@@ -42,13 +42,12 @@ class EditSlot(Action):
 
     def levels(self, before: Columns, records: int) -> EditLevels:
         rules, insertable = self.editor.rules, self.editor.insertable
-        sessions = [Session(clicks, rules) for clicks in self.editor.read(before)]
-        places = np.arange(1 + max((len(session.own.names) for session in sessions), default=0))
-        start, end = np.array([(s.start, s.end) for s in sessions], int).reshape(-1, 2).T[:, :, None]
-        has_room = np.array([len(s.own.names) < s.longest or bool(rules.drop) for s in sessions], bool)[:, None]
+        sessions = self.editor.editable(before)
+        places = np.arange(1 + sessions.length.max(initial=0))
+        start, end = sessions.start[:, None], sessions.end[:, None]
+        has_room = (sessions.length < sessions.longest)[:, None] | bool(rules.drop)
         names = np.full((records, len(places)), "", object)
-        for record, session in enumerate(sessions):
-            names[record, : len(session.own.names)] = session.own.names
+        names[places < sessions.length[:, None]] = [name for clicks in sessions.own for name in clicks.names]
 
         parts: list[tuple[int, np.ndarray, np.ndarray, np.ndarray, Bill]]
         parts = [(-1, np.zeros(1, int), np.full(1, -1), np.ones((records, 1), bool), {})]
@@ -139,19 +138,15 @@ class SlowDown(Action):
         return {"factor": float(self.factors[level])}
 
 
-def chosen_edits(
-    actions: Sequence[Action], levels: Sequence[Levels], who: np.ndarray, choices: np.ndarray
-) -> tuple[list[list[Edit]], list[float]]:
-    """Each point's edits, and the factor by which it slows down."""
-    edits: list[list[Edit]] = [[] for _ in who]
+def chosen_edits(actions: Sequence[Action], levels: Sequence[Levels], who: np.ndarray, choices: np.ndarray) -> Edits:
+    kind = at = token = np.zeros((len(who), 0), int)
     slower = np.ones(len(who))
-    for action, offer, chosen in zip(actions, levels, choices.T, strict=True):
+    for position, (action, offer) in enumerate(zip(actions, levels, strict=True)):
         if isinstance(action, SlowDown):
-            slower = action.factors[chosen]
-        elif isinstance(action, EditSlot) and isinstance(offer, EditLevels):
-            rows = np.flatnonzero(chosen)
-            names, takes = [*action.editor.insertable, ""], [*action.editor.takes, 0.0]
-            fields = (field[who[rows], chosen[rows]].tolist() for field in (offer.kind, offer.at, offer.token))
-            for row, kind, at, token in zip(rows.tolist(), *fields, strict=True):
-                edits[row].append((kind, at, names[token], takes[token]))
-    return edits, slower.tolist()
+            slower = action.factors[choices[:, position]]
+        elif isinstance(offer, EditLevels) and not action.is_twin:
+            chosen = choices[:, [isinstance(each, EditSlot) for each in actions]]
+            # A closed level may lie past the end of the session.
+            chosen = chosen * np.isfinite(offer.cost[who[:, None], chosen])
+            kind, at, token = (field[who[:, None], chosen] for field in (offer.kind, offer.at, offer.token))
+    return Edits(kind, at, token, slower)

@@ -18,7 +18,7 @@ from validator.space.columns import Columns, differs
 from validator.space.edit_action import chosen_edits
 from validator.space.levels import Levels, Move
 from validator.space.named_action import StepUp
-from validator.space.session import Session
+from validator.space.session_edits import Editable
 from validator.space.space import Space
 
 
@@ -52,9 +52,9 @@ class Lattice:
         return _column(self.space.spec.derived[name].evaluate(self.before), len(self))
 
     @cached_property
-    def sessions(self) -> list[Session]:
-        editor = self.space.editor
-        return [Session(clicks, editor.rules) for clicks in editor.read(self.before)] if editor else []
+    def sessions(self) -> Editable:
+        assert self.space.editor
+        return self.space.editor.editable(self.before)
 
     def at(self, who: np.ndarray, choices: np.ndarray, raised: Columns | None = None) -> Points:
         """`raised` is added to features after the moves and before the derived ones, as by earlier payments."""
@@ -105,11 +105,10 @@ class Points:
         edited = self.choices[:, [action.kind == "edit" for action in self.space.actions]].any(axis=1)
         if editor is None or not edited.any():
             return {}, True
-        sessions = [self.lattice.sessions[record] for record in who.tolist()]
-        columns, possible = editor.apply(
-            sessions, *chosen_edits(self.space.actions, self.lattice.levels, who, self.choices)
-        )
-        return {name: np.where(edited, values, before[name][who]) for name, values in columns.items()}, possible
+        edits = chosen_edits(self.space.actions, self.lattice.levels, who, self.choices)
+        sessions, possible = self.lattice.sessions.edited(who, edits)
+        columns = editor.write(sessions).items()
+        return {name: np.where(edited & possible, values, before[name][who]) for name, values in columns}, possible
 
     @cached_property
     def _derived(self) -> dict[str, Formula]:

@@ -1,24 +1,20 @@
-"""One session, what edits make of it, and what can be measured on it."""
+"""Many sessions laid end to end, and what can be measured on them."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
-from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from validator.inputs.sequence_columns import join_times
 from validator.inputs.sequence_moves import SequenceMoves
 from validator.space.columns import Columns
-
-DROP, SWAP, INSERT = range(3)
-KINDS = ("drop", "swap", "insert")
-"""In the order in which they apply."""
-
-Edit = tuple[int, int, str, float]
-"""Its kind, a position among the session's own actions, and the name and time of an action to insert."""
 
 
 class Clicks(NamedTuple):
@@ -27,78 +23,80 @@ class Clicks(NamedTuple):
     """They belong to the actions from the end backwards."""
 
 
-class Session:
-    def __init__(self, own: Clicks, rules: SequenceMoves) -> None:
-        self.own = own
-        names = own.names
-        self.start = int(bool(names) and (rules.first is None or names[0] in rules.first))
-        self.end = len(names) - int(bool(names) and (rules.last is None or names[-1] in rules.last))
-        """The actions from `start` up to `end` may move."""
-        self.longest = max(rules.max_length or math.inf, len(names))
-        self.order = [pair for chain in rules.order for pair in pairwise(chain) if _in_order(names, *pair)]
+@dataclass(frozen=True)
+class Sessions:
+    vocabulary: list[str]
+    sizes: np.ndarray
+    """Each session's steps. A step is an action, a time or both."""
+    token: np.ndarray
+    """Each step's action as a position in the vocabulary, or else -1."""
+    time: np.ndarray
 
-    def edited(self, edits: Sequence[Edit], slower: float = 1.0) -> Clicks | None:
-        """None where an edit has nothing to work on, or the result breaks a rule that the session kept."""
-        count = len(self.own.names)
-        places = list(range(count))
-        names, inserted_times = self.own.names.copy(), []
-        dropped: set[int] = set()
-        for kind, at, name, takes in sorted(edits, key=itemgetter(0)):
-            if kind == INSERT:
-                while at in dropped:
-                    at += 1
-                places.insert(places.index(at) if at < count else len(places), len(names))
-                names.append(name)
-                inserted_times.append(takes)
-            elif at in dropped:
-                return None
-            elif kind == DROP:
-                places.remove(at)
-                dropped.add(at)
-            else:
-                place = places.index(at)
-                if place + 1 == len(places) or places[place + 1] >= self.end:
-                    return None
-                places[place : place + 2] = places[place + 1], at
-        names = [names[place] for place in places]
-        if len(names) > self.longest or not all(_in_order(names, *pair) for pair in self.order):
-            return None
-        if not self.own.times and all(map(math.isnan, inserted_times)):
-            return Clicks(names, [])
-        times = [time * slower for time in self.own.times]
-        spare = max(len(times) - count, 0)
-        taken = [*[math.nan] * (count - len(times)), *times[spare:], *inserted_times]
-        return Clicks(names, times[:spare] + [time for place in places if (time := taken[place]) == time])
+    @classmethod
+    def of(cls, sessions: Iterable[Clicks], first_words: Sequence[str] = ()) -> Sessions:
+        words = {name: token for token, name in enumerate(first_words)}
+        sizes, token, time = [], [], []
+        for names, times in sessions:
+            sizes.append(size := max(len(names), len(times)))
+            token += [-1] * (size - len(names)) + [words.setdefault(name, len(words)) for name in names]
+            time += [math.nan] * (size - len(times)) + times
+        return cls(list(words), np.array(sizes, int), np.array(token, int), np.array(time, float))
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        """For each session, over its steps that have a value."""
+        return np.bincount(self.owner, np.where(values == values, values, 0), len(self.sizes)).astype(float)
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        counts = self.total(values == values)
+        return self.total(values) / np.where(counts, counts, np.nan)
+
+    def least(self, values: np.ndarray) -> np.ndarray:
+        least = np.full(len(self.sizes), np.nan)
+        least[self.sizes > 0] = np.fmin.reduceat(values, (self.sizes.cumsum() - self.sizes)[self.sizes > 0])
+        return least
+
+    def among(self, names: Collection[str]) -> np.ndarray:
+        return np.array([*(word in names for word in self.vocabulary), False])[self.token]
+
+    def in_order(self, earlier: str, later: str) -> np.ndarray:
+        steps = np.arange(len(self.token))
+        one, other = (self.least(np.where(self.among([name]), steps, np.nan)) for name in (earlier, later))
+        return np.isnan(other) | (one < other)
+
+    def distinct(self) -> np.ndarray:
+        is_repeat = pd.Index(self.owner * (len(self.vocabulary) + 1) + self.token).duplicated()
+        return self.total(~is_repeat & (self.token >= 0))
+
+    def names_as_text(self, separator: str) -> np.ndarray:
+        return self._joined(separator, self.vocabulary, self.token)
+
+    def times_as_text(self) -> np.ndarray:
+        codes, times = pd.factorize(self.time)
+        return self._joined(" ", join_times(times.tolist()).split(), codes)
+
+    def _joined(self, separator: str, words: list[str], codes: np.ndarray) -> np.ndarray:
+        said, ends = np.array(words, object)[codes[codes >= 0]].tolist(), self.total(codes >= 0).cumsum().astype(int)
+        return np.array([separator.join(said[start:end]) for start, end in pairwise([0, *ends.tolist()])], object)
 
 
-def _in_order(names: list[str], earlier: str, later: str) -> bool:
-    return later not in names or earlier in names[: names.index(later)]
-
-
-def _spread(times: list[float]) -> float:
-    return math.dist(times, [sum(times) / len(times)] * len(times)) / math.sqrt(len(times))
-
-
-def _of_times(measure: Callable[[list[float]], float]) -> Callable[[Clicks], float]:
-    return lambda clicks: measure(clicks.times) if clicks.times else math.nan
-
-
-MEASURES: dict[str, Callable[[Clicks], float]] = {
-    "length": lambda clicks: len(clicks.names),
-    "distinct": lambda clicks: len(set(clicks.names)),
-    "total_time": lambda clicks: sum(clicks.times),
-    "mean_time": _of_times(lambda times: sum(times) / len(times)),
-    "std_time": _of_times(_spread),
-    "min_time": _of_times(min),
-    "max_time": _of_times(max),
+MEASURES: dict[str, Callable[[Sessions], np.ndarray]] = {
+    "length": lambda them: them.total(them.token >= 0),
+    "distinct": Sessions.distinct,
+    "total_time": lambda them: them.total(them.time),
+    "mean_time": lambda them: them.mean(them.time),
+    "std_time": lambda them: np.sqrt(them.mean((them.time - them.mean(them.time)[them.owner]) ** 2)),
+    "min_time": lambda them: them.least(them.time),
+    "max_time": lambda them: -them.least(-them.time),
 }
 
 
-def following(rules: SequenceMoves, sessions: Sequence[Clicks]) -> Columns:
+def following(rules: SequenceMoves, sessions: Sessions) -> Columns:
     """The columns that follow from these sessions."""
     needed = {name for formula in rules.derived.values() for name in formula.names}
-    measured = {name: np.array([*map(MEASURES[name], sessions)], float) for name in needed}
-    columns = {name: np.broadcast_to(rule.evaluate(measured), len(sessions)) for name, rule in rules.derived.items()}
-    for column, counted in rules.counts.items():
-        columns[column] = np.array([sum(map(clicks.names.count, counted)) for clicks in sessions], float)
-    return columns
+    measured, count = {name: MEASURES[name](sessions) for name in needed}, len(sessions.sizes)
+    columns = {name: np.broadcast_to(rule.evaluate(measured), count) for name, rule in rules.derived.items()}
+    return columns | {name: sessions.total(sessions.among(counted)) for name, counted in rules.counts.items()}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise
 from statistics import median
@@ -12,10 +12,10 @@ import numpy as np
 
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
-from validator.inputs.sequence_columns import join_times
 from validator.inputs.sequence_moves import SequenceMoves
 from validator.space.columns import Columns, as_column
-from validator.space.session import Clicks, Edit, Session, following
+from validator.space.session import Clicks, Sessions, following
+from validator.space.session_edits import Editable
 
 LEGITIMATE_SESSIONS = 5_000
 
@@ -27,12 +27,12 @@ class Editor:
             raise CannotRun(rules.problem("Nothing says which column holds the sessions.", fix))
         self.rules, self.stored = rules, data.sequence
         legitimate = np.flatnonzero(~data.fraud)
-        usual = self.read_rows(data, legitimate[:: max(1, len(legitimate) // LEGITIMATE_SESSIONS)])
+        usual = self._clicks(data, legitimate[:: max(1, len(legitimate) // LEGITIMATE_SESSIONS)])
         self.usual = [clicks.names for clicks in usual]
         """A sample of legitimate sessions."""
-        self.insertable = list(self._insertable())
+        self.insertable = list(dict.fromkeys(self._insertable()))
         self.takes = self._takes(usual)
-        frauds = self.read_rows(data, np.flatnonzero(data.fraud))
+        frauds = self._clicks(data, np.flatnonzero(data.fraud))
         self.longest = max((len(clicks.names) for clicks in frauds or usual), default=0)
         self.writes = [*self.stored.columns, *rules.counts, *rules.derived]
 
@@ -41,20 +41,18 @@ class Editor:
         for text, times in zip(texts, columns[self.stored.times] if self.stored.times else texts, strict=True):
             yield Clicks(self.stored.split(text), [*map(float, times.split())] if self.stored.times and times else [])
 
-    def read_rows(self, data: Dataset, rows: np.ndarray) -> list[Clicks]:
+    def _clicks(self, data: Dataset, rows: np.ndarray) -> list[Clicks]:
         return list(self.read({name: as_column(data.table[name].iloc[rows]) for name in self.stored.columns}))
 
-    def apply(
-        self, sessions: Sequence[Session], edits: Sequence[Sequence[Edit]], slower: Sequence[float]
-    ) -> tuple[Columns, np.ndarray]:
-        """The columns that the edits write, and whether each session's edits are possible."""
-        results = list(map(Session.edited, sessions, edits, slower))
-        after = [result or session.own for result, session in zip(results, sessions, strict=True)]
-        columns = following(self.rules, after)
-        columns[self.stored.column] = np.array([self.stored.separator.join(clicks.names) for clicks in after], object)
-        if self.stored.times:
-            columns[self.stored.times] = np.array([join_times(clicks.times) for clicks in after], object)
-        return columns, np.array([result is not None for result in results], bool)
+    def read_rows(self, data: Dataset, rows: np.ndarray) -> Sessions:
+        return Sessions.of(self._clicks(data, rows))
+
+    def editable(self, columns: Columns) -> Editable:
+        return Editable(list(self.read(columns)), self.rules, self.insertable, self.takes)
+
+    def write(self, sessions: Sessions) -> Columns:
+        columns = following(self.rules, sessions) | {self.stored.column: sessions.names_as_text(self.stored.separator)}
+        return columns | ({self.stored.times: sessions.times_as_text()} if self.stored.times else {})
 
     def fit(self, names: list[str]) -> np.ndarray:
         """From 0 to 1, how usual each insertable action is between each two neighbours of these."""

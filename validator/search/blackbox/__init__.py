@@ -10,13 +10,11 @@ import numpy as np
 
 from validator.models.model import Model
 from validator.search.answers import Goal, Proposals
-from validator.search.blackbox import enumeration, kernels, rounds
+from validator.search.blackbox import enumeration, rounds
 from validator.search.blackbox.climb import Climb
 from validator.search.blackbox.trials import Steps, Trials
 from validator.space.decision import Decision
 from validator.space.lattice import Lattice
-
-load = kernels.load
 
 SEARCH_ROWS = 2_400
 PROOF_ROWS = 50_000

@@ -67,9 +67,9 @@ class Climb:
         under = trials.to_beat(goal) if goal is Goal.COST else trials.space.prices.budget
         probes = [menu.probes(centre, under, generator) for menu in self.menus]
         probed, sizes = (yield from trials.score(np.concatenate(probes))), []
-        for menu, points in zip(self.menus, probes, strict=True):
-            sizes += [abs(change) for change in menu.learn(facts, probed[: len(points)]).tolist() if change]
-            probed = probed[len(points) :]
+        for menu, asked in zip(self.menus, map(len, probes), strict=True):
+            sizes += [abs(change) for change in menu.learn(facts, probed[:asked]).tolist() if change]
+            probed = probed[asked:]
         self.scale = sum(sizes) / len(sizes) if sizes else self.scale
         is_flat = len(set(sizes)) < 2
 

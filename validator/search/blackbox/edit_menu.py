@@ -7,7 +7,7 @@ import numpy as np
 from validator.search.blackbox.knapsack import Options
 from validator.search.blackbox.trials import GAP, Trials
 from validator.space.edit_action import EditLevels
-from validator.space.session import INSERT
+from validator.space.session_edits import INSERT
 
 FIRST_PROBES = 260
 PROBES = 64
@@ -23,7 +23,7 @@ class EditMenu:
         assert isinstance(levels, EditLevels) and editor
         self.cost = trials.costs[self.slots[0]]
         kind, at, token = (part[trials.record, : len(self.cost)] for part in (levels.kind, levels.at, levels.token))
-        names = ["", *trials.lattice.sessions[trials.record].own.names, ""]
+        names = ["", *trials.lattice.sessions.own[trials.record].names, ""]
         name = np.unique(names, return_inverse=True)[1]
         what = np.where(kind == INSERT, token + 3, kind + 1)
         traits = (what, 4 * at + kind + 1, what * len(names) + name[at], what * len(names) + name[at + 1])
@@ -47,7 +47,7 @@ class EditMenu:
         held = self.held = centre[self.slots]
         count = np.count_nonzero(held)
         is_swapped = count == len(held) or (count and generator.random() < 0.5)
-        self.base = int(count * generator.random()) if is_swapped else count
+        self.base = int(count * generator.random() if is_swapped else count)
         asked = self.asked = self._worth_measuring(under, generator)
         choices = centre[None].repeat(count + 1 + len(asked), axis=0)
         choices[np.arange(count), self.slots[:count]] = 0

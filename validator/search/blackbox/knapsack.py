@@ -134,11 +134,11 @@ def _extend(
                         state,
                     )
     count, lowest = 0, np.inf
-    for band in range(BINS):
-        if new[band, EFFECT] < lowest:
-            lowest, option, state = new[band, EFFECT], int(new[band, OPTION]), int(new[band, PARENT])
+    for kept in new:
+        if kept[EFFECT] < lowest:
+            lowest, option, state = kept[EFFECT], int(kept[OPTION]), int(kept[PARENT])
             for field in range(LOADS):
-                new[count, field] = new[band, field]
+                new[count, field] = kept[field]
             for k in range(len(limits)):
                 new[count, LOADS + k] = old[state, LOADS + k] + load[k, option]
             count += 1

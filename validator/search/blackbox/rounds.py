@@ -23,7 +23,10 @@ def run(
     lattice: Lattice, decision: Decision, search: Callable[[int], Steps[None]], advance: Callable[[int], None]
 ) -> None:
     """Serves the oldest searches first, so that few hold memory at a time."""
-    most_rows = min(ROWS_IN_A_CALL, 1 + CELLS_IN_A_CALL // (len(lattice.levels) + lattice.records.shape[1]))
+    cells = (
+        len(lattice.levels) + lattice.records.shape[1] + (lattice.space.editor.longest if lattice.space.editor else 0)
+    )
+    most_rows = min(ROWS_IN_A_CALL, 1 + CELLS_IN_A_CALL // cells)
     unstarted = iter(range(len(lattice)))
     waiting: dict[int, tuple[Steps[None], np.ndarray]] = {}
 
