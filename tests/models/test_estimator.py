@@ -18,8 +18,10 @@ from xgboost import XGBClassifier
 
 from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, assert_proof_agrees, make_records
 from validator.errors import CannotRun
+from validator.inputs.dataset import Dataset
 from validator.models.estimator import EstimatorModel
 from validator.models.model import ModelInfo, Unavailable
+from validator.models.naming import settle_features
 from validator.models.threshold import settle_threshold
 
 X = TABLE[NUMBERS]
@@ -89,8 +91,17 @@ def test_native_categoricals_score_from_text_and_refit(learner):
 def test_a_text_pipeline_takes_its_one_column():
     sessions = pd.DataFrame({"actions": np.where(FRAUD, "login pay", "login look pay"), "other": 1})
     fitted = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(sessions.actions, LABELS)
-    model = EstimatorModel(fitted, features=["actions"])
+    settle_features(model := EstimatorModel(fitted), Dataset(sessions, FRAUD))
     assert np.array_equal(model.score(sessions), fitted.predict_proba(sessions.actions)[:, 1])
+    with pytest.raises(CannotRun, match="one column of text"):
+        settle_features(EstimatorModel(fitted), Dataset(sessions.assign(other="web"), FRAUD))
+
+
+def test_a_vectorizer_of_lists_is_not_given_letters():
+    lists = [["login", "pay"] if fraud else ["look"] for fraud in FRAUD]
+    fitted = make_pipeline(TfidfVectorizer(analyzer=list), LogisticRegression()).fit(lists, LABELS)
+    with pytest.raises(CannotRun, match="list of words"):
+        EstimatorModel(fitted, features=["actions"])
 
 
 @pytest.mark.parametrize("learner", [LogisticRegression, LinearSVC])
@@ -205,6 +216,8 @@ def test_a_scorecards_last_bit_does_not_depend_on_the_batch(named):
     fitted = LogisticRegression().fit(table if named else table.to_numpy(), np.arange(100) % 2)
     fitted.coef_, fitted.intercept_ = np.array([[0.1, 0.2, 0.3, 0.7, 0.1, 0.3, 0.2]]), np.array([-3.6])
     model = EstimatorModel(fitted, features=list(table))
+    by_rows = pd.DataFrame(np.ascontiguousarray(table), columns=table.columns, copy=False)
+    assert model.score(by_rows).tolist() == model.score(table).tolist()
     for size in (1, 7, 33):
         parts = [model.score(table[start : start + size]) for start in range(0, 100, size)]
         assert np.concatenate(parts).tolist() == model.score(table).tolist()

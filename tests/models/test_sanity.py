@@ -7,11 +7,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
 
-from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, make_records
+from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, load, make_records, save
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
 from validator.models.estimator import EstimatorModel
+from validator.models.model import Unavailable
 from validator.models.naming import settle_features
 from validator.models.ranking import auc_gain, placements
 from validator.models.sanity import check_scores
@@ -96,3 +98,62 @@ def test_a_nameless_model_gets_the_right_columns_or_none(learner):
             settled(columns)
     with pytest.raises(CannotRun, match="under `features`"):
         EstimatorModel(learner).score(TABLE[NUMBERS])
+
+
+def test_columns_that_nothing_tells_apart_are_not_taken_on_trust():
+    def alike(table, seed):
+        return table[NUMBERS].assign(other=np.random.default_rng(seed).normal(size=len(table)))
+
+    fitted = make_pipeline(StandardScaler(), LogisticRegression()).fit(alike(TABLE, 2).to_numpy(), LABELS)
+    data = Dataset(alike(HOLDOUT.table, 3), HOLDOUT.fraud)
+    with pytest.raises(CannotRun, match="nothing shows that 'velocity' comes before 'other'"):
+        settle_features(EstimatorModel(fitted), data)
+    settle_features(model := EstimatorModel(fitted), data, is_reconciled=True)
+    assert model.info.features == tuple(data.table)
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), LinearSVC()])
+def test_a_missing_scaler_that_keeps_the_ranking_stops_the_run(learner):
+    def small(table):
+        return table[NUMBERS].assign(amount=table.amount / 2000 - 9, age=table.age / 300)
+
+    fitted = make_pipeline(StandardScaler(), learner).fit(small(TABLE), LABELS)[-1]
+    model, data = EstimatorModel(fitted, features=NUMBERS), Dataset(small(HOLDOUT.table), HOLDOUT.fraud)
+    scores, limits = model.score(data.table), np.full(600, 0.5)
+    assert roc_auc_score(data.fraud, scores) > 0.8
+    with pytest.raises(CannotRun, match="once its columns are scaled"):
+        check_scores(model, data, scores, limits=limits)
+    assert check_scores(model, data, scores, limits=limits, production=scores)
+
+
+@pytest.mark.parametrize("threshold", [0.5, 0.999999])
+@pytest.mark.parametrize(
+    "learner",
+    [
+        LogisticRegression(C=1e-7),
+        LogisticRegression(class_weight={0: 500}),
+        RandomForestClassifier(3, max_depth=1, random_state=0),
+    ],
+)
+def test_a_weak_model_or_a_high_threshold_is_no_missing_scaler(learner, threshold):
+    model = EstimatorModel(learner.fit(TABLE[NUMBERS], LABELS))
+    assert check_scores(model, HOLDOUT, model.score(HOLDOUT.table), limits=np.full(600, threshold))
+
+
+def test_gaps_that_production_would_fill_are_not_scored_as_gaps(tmp_path):
+    forest = RandomForestClassifier(5, random_state=0).fit(TABLE[NUMBERS], LABELS)
+    artifact = save(tmp_path, {"model": forest, "medians": TABLE[NUMBERS].median()})
+    gaps = Dataset(HOLDOUT.table.assign(age=HOLDOUT.table.age.where(HOLDOUT.table.index > 9)), HOLDOUT.fraud)
+    for model, data in ((load(artifact), HOLDOUT), (load(artifact, bundle=["model"]), gaps)):
+        assert check_scores(model, data, model.score(data.table))
+    with pytest.raises(CannotRun, match="'age' has missing values"):
+        check_scores(load(artifact), gaps, model.score(gaps.table))
+
+
+def test_a_cause_that_can_reach_a_report_quotes_no_record():
+    model, table = EstimatorModel(FITTED), TABLE.assign(amount="Ada Lovelace")
+    with pytest.raises(CannotRun, match="Ada Lovelace") as refusal:
+        model.score(table)
+    with pytest.raises(Unavailable) as reason:
+        model.refit(table, FRAUD, 0)
+    assert "Ada" not in refusal.value.problems[0].cause + str(reason.value)

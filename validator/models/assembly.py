@@ -13,11 +13,10 @@ from sklearn.preprocessing import FunctionTransformer, OrdinalEncoder
 
 from validator.errors import CannotRun, Problem, suggest
 from validator.models.bundle import Bundle
-from validator.models.columns import recorded_count, recorded_names
+from validator.models.columns import LIST_FEATURES, recorded_count, recorded_names
 from validator.models.parts import is_a
 
 _KEEP_COLUMNS = ("OneToOneFeatureMixin", "_OneToOneFeatureMixin", "SimpleImputer", "KNNImputer")
-_LIST_FEATURES = "List the model's columns, in its order, under `features` in its record."
 
 Branches = list[tuple[Any, list[str]]]
 
@@ -38,7 +37,7 @@ def assemble(bundle: Bundle, stated: Sequence[str] | None) -> tuple[Any, list[st
             cause = (
                 f"The step {bundle.steps[0][0]!r} takes {taken} of the model's {read} columns, which it does not name."
             )
-            raise CannotRun(Problem(cause, _LIST_FEATURES))
+            raise CannotRun(Problem(cause, LIST_FEATURES))
     joined: list[Any] = []
     current = names  # the columns that reach the next step, until a step makes others
     for key, step in bundle.steps:
@@ -81,7 +80,7 @@ def _branches(key: str, step: Any, names: list[str] | None, name_lists: list[lis
     """The transformers of a step that replaces only some columns. One that takes the whole table has none."""
     if isinstance(step, Mapping):
         if names is None:
-            raise CannotRun(Problem(f"The model has the encoders {key!r}, and no column names.", _LIST_FEATURES))
+            raise CannotRun(Problem(f"The model has the encoders {key!r}, and no column names.", LIST_FEATURES))
         wanted = [(_encoder(column, encoder), [column]) for column, encoder in step.items() if column in names]
         if not wanted:
             cause = f"The encoder {key!r} is for {', '.join(map(repr, step))}, which the model does not read."

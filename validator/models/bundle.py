@@ -22,6 +22,7 @@ _FEATURES = re.compile(
     r"((input|model|train|training|selected|expected)_)?(features?|columns?|cols)(_(names?|cols|columns|list|order))?"
 )
 _TARGET = re.compile(r"le|(label|target|class|y)_?(encoder|enc|le)")
+_FILLING = re.compile("median|mean|fill|imput")
 _ENCODING = re.compile("encod|mapping")
 # Steps in one bundle apply in this order, and any other transformer between the imputer and the scaler.
 _ORDER = {"SimpleImputer": 1, "KNNImputer": 1, "SelectorMixin": 4, "PCA": 4}
@@ -40,6 +41,8 @@ class Bundle:
     """Every list of names, as one may say which columns a scaler takes."""
     unused: list[str] = field(default_factory=list)
     """Tables of values, which the author's own scoring code may apply: medians to fill with, for example."""
+    fills: dict[str, str] = field(default_factory=dict)
+    """The columns in those that are named as fill values, each with its table's key."""
     target_classes: list[Any] | None = None
     """The labels behind the model's 0 and 1."""
 
@@ -73,6 +76,8 @@ def unpack(files: Sequence[tuple[str, Any]], keys: Sequence[str] | None) -> Bund
     applied = {key for key, _ in bundle.steps}
     tables = (Mapping, pd.Series)
     bundle.unused = [key for key, value in entries.items() if isinstance(value, tables) and key not in applied]
+    fills = [key for key in bundle.unused if _FILLING.search(key.casefold())]
+    bundle.fills = {str(name): key for key in fills for name in dict(entries[key])}
     inside = {type(part) for part in everything_in(bundle.model)} if is_a(bundle.model, "Pipeline") else set()
     for key, step in bundle.steps:
         if type(step) in inside and key in entries:

@@ -1,11 +1,10 @@
-"""Looks for evidence that a model's columns are not in the order that it was trained on.
+"""Whether the evidence shows a model's columns to be in the order that it was trained on.
 
-Each check returns a reason to doubt the order, or nothing. A false doubt costs the user one line in the inventory.
+Every exchange of two columns must be ruled out, or change no score. A false doubt costs the user one line.
 """
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -13,10 +12,10 @@ import pandas as pd
 
 from validator.errors import CannotRun
 from validator.models.model import Model, Unavailable
-from validator.models.ranking import auc_gain, balanced_rows, placements
+from validator.models.ranking import balanced_rows, log_odds, surely_lower
 
-_SURE = 4.5  # standard errors
-_MOST_SWAPS, _SWAP_ROWS = 1000, 150_000
+_CLEAR_MISFIT = 0.4
+_MOST_EXCHANGES = 500
 _STATISTICS: dict[str, Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]] = {
     "StandardScaler": lambda table: (table.mean(), table.std()),
     "MinMaxScaler": lambda table: (table.min(), table.max() - table.min()),
@@ -25,83 +24,66 @@ _STATISTICS: dict[str, Callable[[pd.DataFrame], tuple[pd.Series, pd.Series]]] = 
 
 
 def doubt_order(model: Model, table: pd.DataFrame, fraud: np.ndarray) -> str | None:
+    """A reason, or nothing. Columns of categories are left out, since the model knows their values."""
     numbers = table.select_dtypes(["number", "bool"]).drop(columns=list(model.info.categories), errors="ignore")
-    numbers = numbers.astype(np.float64)
-    doubt = _unlike_scaler(model, numbers) or _outside_splits(model, table)
-    if doubt or min(fraud.sum(), (~fraud).sum()) < 10:
-        return doubt
-    return _weaker_than_a_line(model, table, numbers, fraud) or _better_swapped(model, table, numbers, fraud)
-
-
-def _unlike_scaler(model: Model, numbers: pd.DataFrame) -> str | None:
-    """A scaler remembers each column's centre and spread."""
-    from scipy.optimize import linear_sum_assignment
-
-    if not model.info.scaler or len(model.info.scaler[1]) != numbers.shape[1]:
-        return None
-    kind, centres, spreads = model.info.scaler
-    centre, spread = (np.nan_to_num(values.to_numpy()) for values in _STATISTICS[kind](numbers))
-    varies = (spread > 0) & (np.array(spreads) != 1)  # a scaler gives a constant column the spread 1
-    spread, saved = np.where(spread > 0, spread, 1), np.array(spreads)[:, None]
-    distance = np.log1p(np.abs(np.array(centres)[:, None] - centre) / saved) + np.abs(np.log(saved / spread))
-    places, columns = linear_sum_assignment(distance)
-    gains = (distance[places, places] - 3 * distance[places, columns]) * (varies | varies[columns])
-    gains = np.minimum(gains, 2 * gains[columns])  # drift moves one column, and a mix-up at least two
-    place = int(np.argmax(gains))
-    if gains[place] < 0.7:
-        return None
-    expected, given = numbers.columns[[columns[place], place]]
-    return f"its scaler gets {given!r} where it expects values like those of {expected!r}"
-
-
-def _outside_splits(model: Model, table: pd.DataFrame) -> str | None:
-    """Trees split each column inside the range that it had in training."""
-    table = table.iloc[:: 1 + len(table) // 100_000]
-    try:
-        structure = model.structure(table)
-    except Unavailable:
-        return None
-    trees, columns = structure.trees, pd.DataFrame(model.transform(table))
-    splits = (trees.left >= 0) & (trees.category_set < 0) & (np.abs(trees.threshold) < 1e30)
-    for column, (low, high) in enumerate(zip(columns.min(), columns.max(), strict=True)):
-        cuts = trees.threshold[splits & (trees.column == column)]
-        if low < high and len(cuts) and np.mean((cuts < low) | (cuts > high)) > 0.5:
-            return f"its trees split {min(structure.sources[column])!r} at values that this column never takes"
-    return None
-
-
-def _weaker_than_a_line(model: Model, table: pd.DataFrame, numbers: pd.DataFrame, fraud: np.ndarray) -> str | None:
-    """On its own columns, a production classifier does not lose clearly to a quick logistic regression."""
-    from sklearn.linear_model import LogisticRegression
-    from sklearn.model_selection import cross_val_predict
-
-    if not model.info.probability or numbers.empty:
-        return None
+    numbers = numbers.iloc[:: 1 + len(table) // 100_000].astype(np.float64)
+    misfit = _unlike_scaler(model, numbers) if model.info.scaler else _unlike_splits(model, table, numbers)
+    rises = misfit + misfit.T - misfit.diagonal() - misfit.diagonal()[:, None]
+    if len(wrong := np.argwhere(rises < -_CLEAR_MISFIT)):
+        given, expected = numbers.columns[wrong[0]]
+        return f"it was trained on values like those of {expected!r} where the data has {given!r}"
+    unsettled = [numbers.columns[pair] for pair in np.argwhere(np.triu(rises < _CLEAR_MISFIT, 1))]
+    if len(unsettled) > _MOST_EXCHANGES:
+        return "too many of them are alike to tell their order"
     rows = balanced_rows(fraud, 1000)
-    ranks = 1.25 * (numbers.iloc[rows].rank(pct=True).fillna(0.5) - 0.5)
-    quick = cross_val_predict(LogisticRegression(), ranks, fraud[rows], cv=3, method="decision_function")
-    gain = _sure_gain(model.score(table.iloc[rows]), quick, fraud[rows])
-    return f"its ROC AUC is {gain:.2f} below that of a plain logistic regression" if gain > 0.1 else None
-
-
-def _better_swapped(model: Model, table: pd.DataFrame, numbers: pd.DataFrame, fraud: np.ndarray) -> str | None:
-    pairs = sorted(itertools.combinations(range(numbers.shape[1]), 2), key=lambda pair: pair[1] - pair[0])
-    pairs = pairs[:_MOST_SWAPS]
-    rows = balanced_rows(fraud, min(1000, _SWAP_ROWS // 2 // max(len(pairs), 1)))
-    table, fraud, as_given = table.iloc[rows], fraud[rows], model.score(table.iloc[rows])
-    for pair in pairs:
-        one, other = numbers.columns[list(pair)]
+    table, fraud = table.iloc[rows], fraud[rows]
+    as_given = model.score(table)
+    for one, other in unsettled:
         try:
-            gain = _sure_gain(as_given, model.score(table.assign(**{one: table[other], other: table[one]})), fraud)
+            scores = model.score(table.assign(**{one: table[other], other: table[one]}))
         except CannotRun:
             continue  # the model rejects this order
-        if gain > 0.05:
-            return f"exchanging {one!r} and {other!r} raises its ROC AUC by {gain:.2f}"
+        odds = log_odds(as_given, model.info), log_odds(scores, model.info)
+        if not np.array_equal(as_given, scores) and not _fits_better(*odds, fraud):
+            return f"nothing shows that {one!r} comes before {other!r}"
     return None
 
 
-def _sure_gain(before: np.ndarray, after: np.ndarray, fraud: np.ndarray) -> float:
-    """The rise in ROC AUC, or zero where chance could explain it."""
-    old, new = placements(before, fraud), placements(after, fraud)
-    gain, error = auc_gain(new[0] - old[0], new[1] - old[1])
-    return gain if gain > _SURE * error else 0.0
+def _unlike_scaler(model: Model, numbers: pd.DataFrame) -> np.ndarray:
+    """For each place and column, how far the column is from the centre and spread that the scaler remembers."""
+    kind, centres, spreads = model.info.scaler or ("", [], [])
+    if len(centres) != numbers.shape[1]:
+        return np.zeros((numbers.shape[1],) * 2)
+    centre, spread = (np.nan_to_num(values.to_numpy()) for values in _STATISTICS[kind](numbers))
+    spread, saved = np.where(spread > 0, spread, 1), np.array(spreads)[:, None]
+    return np.log1p(np.abs(np.array(centres)[:, None] - centre) / saved) + np.abs(np.log(saved / spread))
+
+
+def _unlike_splits(model: Model, table: pd.DataFrame, numbers: pd.DataFrame) -> np.ndarray:
+    """For each place and column, the share of the trees' splits there that part no two of the column's values."""
+    misfit = np.zeros((numbers.shape[1],) * 2)
+    sample = table.iloc[:: 1 + len(table) // 1000]
+    try:
+        trees = model.structure(sample).trees
+    except Unavailable:
+        return misfit
+    splits = (trees.left >= 0) & (trees.category_set < 0) & (np.abs(trees.threshold) < 1e30)
+    read, values = model.transform(sample), [np.unique(column.dropna()) for _, column in numbers.items()]
+    for place, name in enumerate(numbers):
+        at = table.columns.get_loc(name)
+        cuts = np.unique(trees.threshold[splits & (trees.column == at)])
+        if len(cuts) and np.allclose(read[:, at], sample[name].astype(np.float64), equal_nan=True):
+            gaps = ((np.searchsorted(column, cuts, "right"), len(column)) for column in values)
+            misfit[place] = [1 - len(np.setdiff1d(gap, (0, last))) / len(cuts) for gap, last in gaps]
+    return misfit
+
+
+def _fits_better(one: np.ndarray, other: np.ndarray, fraud: np.ndarray) -> bool:
+    from sklearn.linear_model import LogisticRegression
+
+    def calibrated_losses(scores: np.ndarray) -> np.ndarray:
+        column = ((scores - scores.mean()) / (scores.std() or 1))[:, None]
+        margins = LogisticRegression().fit(column, fraud).decision_function(column)
+        return np.logaddexp(0, np.where(fraud, -margins, margins))
+
+    return 0 < fraud.mean() < 1 and surely_lower(calibrated_losses(one), calibrated_losses(other))

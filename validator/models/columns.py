@@ -11,17 +11,11 @@ import numpy as np
 import pandas as pd
 
 from validator.errors import CannotRun, Problem, suggest
-from validator.models.parts import is_a, library, steps
+from validator.models.parts import everything_in, is_a, library, steps
 
-_NUMERIC_STEPS: tuple[str, ...] = (
-    "StandardScaler",
-    "MinMaxScaler",
-    "RobustScaler",
-    "MaxAbsScaler",
-    "KBinsDiscretizer",
-    "PCA",
-)
-_NUMERIC_STEPS += ("PowerTransformer", "QuantileTransformer", "Normalizer", "PolynomialFeatures", "SplineTransformer")
+_NUMERIC_STEPS = ["StandardScaler", "MinMaxScaler", "RobustScaler", "MaxAbsScaler", "KBinsDiscretizer", "PCA"]
+_NUMERIC_STEPS += ["PowerTransformer", "QuantileTransformer", "Normalizer", "PolynomialFeatures", "SplineTransformer"]
+LIST_FEATURES = "List the model's columns, in its order, under `features` in its record."
 _TEXT_STEPS = ("CountVectorizer", "HashingVectorizer")
 
 
@@ -91,16 +85,27 @@ def recorded_names(estimator: Any) -> tuple[str, ...] | None:
 
 def recorded_count(estimator: Any) -> int | None:
     first = steps(estimator)[0]
-    if _takes_text(first):
+    if takes_text(first):
         return 1
     count = len(first.feature_names_) if library(first) == "catboost" else getattr(first, "n_features_in_", None)
     return int(count) if count else None
 
 
-def _takes_text(step: Any) -> bool:
+def takes_text(estimator: Any) -> bool:
+    step = next(iter(steps(estimator)), None)
     if is_a(step, "FeatureUnion"):
-        return any(_takes_text(steps(branch)[0]) for _, branch in step.transformer_list)
+        return any(takes_text(branch) for _, branch in step.transformer_list)
     return is_a(step, *_TEXT_STEPS)
+
+
+def _refuse_token_lists(step: Any) -> None:
+    """Given text, a vectorizer that was fitted on lists takes each letter for a word, and says nothing."""
+    for part in everything_in(step):
+        hooks = filter(callable, (getattr(part, "analyzer", None), getattr(part, "tokenizer", None)))
+        knows_words = any(len(word) > 1 and " " not in word for word in map(str, getattr(part, "vocabulary_", ())))
+        if knows_words and any(list(hook("ab")) == ["a", "b"] for hook in hooks):
+            cause = f"The model's {type(part).__name__} takes each record as a list of words, and the data gives text."
+            raise CannotRun(Problem(cause, "Ask its author for one that splits text, as with a `token_pattern`."))
 
 
 def read_columns(estimator: Any, names: Sequence[str], stated: Mapping[str, Sequence[Any]]) -> Columns:
@@ -109,7 +114,7 @@ def read_columns(estimator: Any, names: Sequence[str], stated: Mapping[str, Sequ
     names, count = tuple(names), recorded_count(estimator)
     if count not in (None, len(names)):
         cause = f"The model reads {count} columns, and {len(names)} are named."
-        raise CannotRun(Problem(cause, "List the model's columns, in its order, under `features` in its record."))
+        raise CannotRun(Problem(cause, LIST_FEATURES))
     if recorded and set(recorded) == set(names):
         names = recorded
     kinds: dict[str, tuple[Any, ...] | None] = {}
@@ -121,7 +126,7 @@ def read_columns(estimator: Any, names: Sequence[str], stated: Mapping[str, Sequ
     categories |= dict.fromkeys(getattr(first, "text_columns", ()), ())
     # XGBoost spends milliseconds on a table's column types, at every call.
     by_name = (recorded and library(first) != "xgboost") or coded or not count or getattr(first, "takes_table", False)
-    form = "text" if _takes_text(first) else "table" if by_name else "array"
+    form = "text" if takes_text(first) else "table" if by_name else "array"
     numbers = tuple(name for name in kinds if name not in categories)
     held = dict.fromkeys(_dropped(first, names), 0.0)
     return Columns(names, form, numbers, categories, coded, held, recorded if recorded != names else None)
@@ -151,7 +156,8 @@ def _find_kinds(estimator: Any, names: list[str], kinds: dict[str, tuple[Any, ..
     elif is_a(step, "_BaseEncoder"):
         known = [tuple(value for value in values.tolist() if not pd.isna(value)) for values in step.categories_]
         kinds.update({name: known[at] for at, name in enumerate(names)})
-    elif _takes_text(step):
+    elif takes_text(step):
+        _refuse_token_lists(step)
         kinds.update(dict.fromkeys(names, ()))
     elif library(step) == "catboost":
         text = {*step.get_cat_feature_indices(), *step.get_text_feature_indices()}

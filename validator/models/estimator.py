@@ -12,18 +12,19 @@ import pandas as pd
 
 from validator.errors import CannotRun, Problem
 from validator.models import refit
-from validator.models.columns import Columns, read_columns, recorded_count, recorded_names
+from validator.models.columns import LIST_FEATURES, Columns, read_columns, recorded_count, recorded_names, takes_text
 from validator.models.cores import Cores, make_serial
 from validator.models.model import Model, ModelInfo
 from validator.models.output import choose_output
-from validator.models.parts import describe, is_a, library, scaler_statistics, steps
+from validator.models.parts import describe, everything_in, scaler_statistics
 from validator.models.structure.types import Structure
 
 # Columns are matched by name here, before any step sees them.
 warnings.filterwarnings("ignore", "X (does not have valid|has) feature names")
 
 BLAS_ROWS = 16
-"""BLAS rounds the rows after its last whole block differently, which decides a scorecard's ties with its threshold."""
+"""BLAS rounds the rows after its last whole block differently, and a table that lies in memory by rows and not by
+columns. Either would decide a scorecard's ties with its threshold."""
 
 
 class EstimatorModel(Model):
@@ -48,8 +49,7 @@ class EstimatorModel(Model):
         self._choices["has_threshold"] = has_threshold
         self._output = choose_output(fitted, method=score, **self._choices)
         make_serial(fitted)
-        learner = steps(fitted)[-1]
-        self._is_linear = library(learner) == "sklearn" and is_a(learner, "LinearClassifierMixin", "LinearModel")
+        self._is_linear = any("coef_" in vars(part) for part in everything_in(fitted))
         self._cores = Cores(jobs)
         self._stated_categories = categories or {}
         self._columns: Columns | None = None
@@ -62,7 +62,9 @@ class EstimatorModel(Model):
             sign=1 if self._output.decisions_only else self._output.sign,
             output=str(self._output),
             probability=self._output.method == "predict_proba",
+            gives_odds=bool(self._output.classes) and self._output.method in ("predict_proba", "decision_function"),
             feature_count=recorded_count(fitted),
+            reads_text=takes_text(fitted),
             scaler=scaler_statistics(fitted),
         )
         if names := features or recorded_names(fitted):
@@ -78,8 +80,7 @@ class EstimatorModel(Model):
     @property
     def columns(self) -> Columns:
         if self._columns is None:
-            fix = "List the model's columns, in its order, under `features` in its record."
-            raise CannotRun(Problem("The model does not record the names of its columns.", fix))
+            raise CannotRun(Problem("The model does not record the names of its columns.", LIST_FEATURES))
         return self._columns
 
     def score(self, table: pd.DataFrame) -> np.ndarray:
@@ -87,15 +88,22 @@ class EstimatorModel(Model):
 
     def _score_chunk(self, chunk: pd.DataFrame) -> np.ndarray:
         rows = len(chunk)
-        if self._is_linear and rows % BLAS_ROWS:
-            chunk = chunk.iloc[np.minimum(np.arange(rows + -rows % BLAS_ROWS), rows - 1)]
+        if self._is_linear:
+            padded = (
+                chunk.iloc[np.minimum(np.arange(rows + -rows % BLAS_ROWS), rows - 1)] if rows % BLAS_ROWS else chunk
+            )
+            chunk = pd.DataFrame(dict(padded.items()), copy=False)
         try:
             return self._output.read(self.estimator, self.columns.prepare(chunk))[:rows]
         except CannotRun:
             raise
         except Exception as error:
-            cause = f"The model could not score the records: {type(error).__name__}: {error}"
-            fix = "Check that the data has the model's types, and that any separate step is under `preprocessing`."
+            # The library's words can quote a record, and a cause can reach a report.
+            cause = f"The model could not score the records ({type(error).__name__})."
+            fix = (
+                "Check that the data has the model's types, and that any separate step is under `preprocessing`. "
+                f"The model said: {error}"
+            )
             raise CannotRun(Problem(cause, fix)) from error
 
     def structure(self, sample: pd.DataFrame) -> Structure:

@@ -39,14 +39,20 @@ class ModelInfo:
     """Which of the model's outputs is the score, such as "predict_proba for class 1"."""
     probability: bool = False
     """Its own output should lie between 0 and 1."""
+    gives_odds: bool = False
+    """Its score is a probability or a classifier's margin."""
     feature_count: int | None = None
     """How many columns it reads, where it knows that but not their names."""
+    reads_text: bool = False
+    """Its one column is text."""
     scaler: tuple[str, list[float], list[float]] | None = None
     """The class of a scaler that comes first, with the centre and spread that it learnt for each column."""
     numbers: tuple[str, ...] = ()
     """The columns that it is known to read as numbers."""
     categories: dict[str, tuple[str | float | bool, ...]] = field(default_factory=dict)
     """The columns that it is known to read as text or categories, with the values seen in training, where known."""
+    fills: dict[str, str] = field(default_factory=dict)
+    """The columns for which its file has a value to fill with that is not applied, each with that table's key."""
     companions: dict[str, str] = field(default_factory=dict)
     """The SHA-256 of each other file that it was read from, by name."""
     notes: tuple[str, ...] = ()

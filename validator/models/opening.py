@@ -76,9 +76,8 @@ def _join(files: list[tuple[str, Any]], plan: Plan) -> Model:
         "Before the model, these saved steps were applied, in order": [key for key, _ in bundle.steps],
         "These parts of the model's file were not applied": bundle.unused,
     }
-    model.info = replace(
-        model.info, notes=tuple(f"{what}: {', '.join(keys)}." for what, keys in listed.items() if keys)
-    )
+    notes = tuple(f"{what}: {', '.join(keys)}." for what, keys in listed.items() if keys)
+    model.info = replace(model.info, notes=notes, fills=bundle.fills)
     return model
 
 

@@ -33,7 +33,7 @@ def refit(estimator: Any, columns: Any, labels: np.ndarray | None, seed: int) ->
             warnings.simplefilter("ignore")
             fresh.fit(columns, labels)
     except Exception as error:
-        raise Unavailable(f"The model could not be trained again: {error}") from error
+        raise Unavailable(f"The model could not be trained again ({type(error).__name__}).") from error
     return fresh
 
 

@@ -8,6 +8,7 @@ from validator.errors import CannotRun, Problem
 from validator.inputs.dataset import Dataset
 from validator.models.model import Model
 from validator.models.ranking import auc_gain, balanced_rows, placements
+from validator.models.scaling import wants_scaling
 
 _ROUNDING = 1e-6  # float32 arithmetic, which many models use
 _FEWEST_TO_JUDGE = 10
@@ -16,6 +17,7 @@ _MOST_DECLINED = 0.75
 _WRONG_MODEL = (
     "Check that this is the production artifact, with its `preprocessing`, and that the data is in its units."
 )
+_SHOW_IT = "If all is right, name a `production_score` column to show it."
 
 
 def check_scores(
@@ -25,26 +27,40 @@ def check_scores(
     *,
     production: np.ndarray | None = None,
     threshold: float | None = None,
-    stopped: np.ndarray | None = None,
+    limits: np.ndarray | None = None,
 ) -> tuple[str, ...]:
-    """Returns what was confirmed, as sentences for the report. `production` is in the model's own units."""
+    """Returns what was confirmed, as sentences for the report.
+
+    `production` is in the model's own units, and `limits` are each record's threshold.
+    """
     _check_range(model, dataset, scores)
     notes = [_check_repeatable(model, dataset, scores)]
     if production is not None:
         notes.append(_reconcile(dataset, model.info.sign * scores, production, model.info.sign, threshold))
     notes.append(_check_better_than_chance(dataset, scores, 0.5 if model.info.decisions_only else 0.55))
-    if stopped is not None and (~dataset.fraud).sum() >= _FEWEST_TO_JUDGE:
-        notes += _check_declines(dataset, stopped[~dataset.fraud].mean(), confirmed=production is not None)
+    if production is None:
+        _check_fills(model, dataset)
+    if limits is not None and (~dataset.fraud).sum() >= _FEWEST_TO_JUDGE:
+        share = (scores >= limits)[~dataset.fraud].mean()
+        declines = f"The model declines {share:.0%} of legitimate records"
+        notes += [f"{declines}: check its threshold and preprocessing."] if share > 0.5 else []
+        # A model that declines nearly everything cannot be evaded, and would pass.
+        if production is None and share > _MOST_DECLINED:
+            fix = f"{_WRONG_MODEL} Check its `threshold`. {_SHOW_IT}"
+            raise CannotRun(Problem(f"{declines}, as when a scaler is missing.", fix, dataset.path))
+        can_judge = production is None and dataset.fraud.sum() >= _FEWEST_TO_JUDGE
+        if can_judge and wants_scaling(model, dataset, scores, limits):
+            cause = "The model fits the labels far better once its columns are scaled, as when a scaler is missing."
+            raise CannotRun(Problem(cause, f"{_WRONG_MODEL} {_SHOW_IT}", dataset.path))
     return tuple(notes)
 
 
-def _check_declines(dataset: Dataset, share: float, confirmed: bool) -> list[str]:
-    """A model that declines nearly everything cannot be evaded, and would pass."""
-    declines = f"The model declines {share:.0%} of legitimate records"
-    if share > _MOST_DECLINED and not confirmed:
-        fix = f"{_WRONG_MODEL} Check its `threshold`. If all is right, name a `production_score` column to show it."
-        raise CannotRun(Problem(f"{declines}, as when a scaler is missing.", fix, dataset.path))
-    return [f"{declines}: check its threshold and preprocessing."] if share > 0.5 else []
+def _check_fills(model: Model, dataset: Dataset) -> None:
+    for name, key in model.info.fills.items():
+        if name in (model.info.features or ()) and dataset.table[name].isna().any():
+            cause = f"{name!r} has missing values, and the model's file holds {key!r}, which seems to fill them."
+            fix = "Fill them in the data as production does. If it does not, list the keys it applies under `bundle`."
+            raise CannotRun(Problem(cause, fix, dataset.path))
 
 
 def _check_range(model: Model, dataset: Dataset, scores: np.ndarray) -> None:
@@ -54,10 +70,11 @@ def _check_range(model: Model, dataset: Dataset, scores: np.ndarray) -> None:
         wrong, kind = (own < -_ROUNDING) | (own > 1 + _ROUNDING), "are probabilities outside 0 to 1"
     if wrong.any():
         first = int(np.argmax(wrong))
-        example = f"record {dataset.table.index[first]} scores {own[first]:g}"
-        cause = f"{wrong.sum():,} of the model's scores {kind}: {example}."
-        fix = "Check the record for missing values, and run the model in its own environment with --python."
-        raise CannotRun(Problem(cause, fix, dataset.path))
+        fix = (
+            f"Check record {dataset.table.index[first]}, which scores {own[first]:g}, for missing values, and run the "
+            "model in its own environment with --python."
+        )
+        raise CannotRun(Problem(f"{wrong.sum():,} of the model's scores {kind}.", fix, dataset.path))
 
 
 def _check_repeatable(model: Model, dataset: Dataset, scores: np.ndarray) -> str:
