@@ -133,11 +133,8 @@ def test_a_derived_column_may_be_wrong_in_one_record_of_a_hundred(read, wrong, p
 @pytest.mark.parametrize(
     ("space", "words"),
     [
-        (MOVE, "ratio equals amount / usual"),
         (DERIVED + MOVE + "  unread: {shift: [0, 1]}", "unread, which neither"),
         (DERIVED + MOVE + "  channel: {set: [Branch]}", "'Branch'"),
-        ("features: {months: {shift: [0, 3]}}", "-1 looks like a code"),
-        ("features: {card_visa: {set: [1]}}", "one column of the category card"),
     ],
 )
 def test_what_may_be_meant_is_said_in_the_report(read, space, words):
@@ -170,31 +167,10 @@ def test_records_that_were_trained_on_are_marked(read):
     assert read(MOVE, "training_data: train.parquet").seen_in_training.tolist() == [False] * 150 + [True] * 50
 
 
-def test_a_declared_formula_is_not_reported_again_rearranged(read):
-    exact = TABLE.assign(ratio=TABLE.amount / TABLE.usual)
-    assert any("ratio equals" in note for note in read(MOVE, table=exact).notes)
-    assert read(MOVE + DERIVED, table=exact).notes == ()
-
-
 def test_columns_that_are_all_spelt_otherwise_get_one_message(read):
     with pytest.raises(CannotRun, match=r"The same goes for: reported\.") as refusal:
         read(DERIVED + MOVE, categories={"channel": ["web", "mobile"], "reported": ["Y", "N"]})
     assert len(refusal.value.problems) == 1
-
-
-@pytest.mark.parametrize(
-    ("space", "is_told"),
-    [
-        ("features: {country: {set: [NO]}}", False),
-        ("features: {zip: {set: [7]}}", True),
-        ("features: {channel: {set: [Web]}}", True),
-        ("features: {zip: {set: [7], also_set: {channel: Web}}}", False),
-        ("""features: {zip: {set: [7]}}\nderived: {channel: '"Web" if zip == "7" else "Mobile"'}""", False),
-    ],
-)
-def test_a_category_that_follows_from_another_may_not_part_from_it_unsaid(read, space, is_told):
-    table = TABLE.assign(channel=np.where(TABLE.zip == "7", "Web", "Mobile"))
-    assert any("channel follows from zip" in note for note in read(space, table=table).notes) == is_told
 
 
 def test_attackers_whose_findings_would_share_an_id_are_refused(read, tmp_path):

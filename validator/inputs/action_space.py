@@ -204,6 +204,11 @@ class ActionSpace(Spec):
             yield from ((keys, name) for name in sorted(formula.names))
 
     @property
+    def fractional(self) -> frozenset[str]:
+        """The features whose moves keep decimals."""
+        return frozenset(keys[1] for keys, move in self.moves() if (move.round or 0) > 0)
+
+    @property
     def columns(self) -> frozenset[str]:
         """The columns of the data that it mentions. A one-hot feature is its columns."""
         return frozenset(name for _, name in self.mentions() if name not in self.one_hot)

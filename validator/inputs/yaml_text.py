@@ -1,5 +1,7 @@
 """Reads YAML into plain values and their lines, and never loses how a value was spelt."""
 
+import json
+import re
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
@@ -109,3 +111,12 @@ class _Reader:
             self.lines[*keys, key] = line
             own[key] = self.value(item, (*keys, key), depth)
         return merged | own
+
+
+def yaml_word(value: object) -> str:
+    """Text is quoted wherever YAML could read it as anything else."""
+    if isinstance(value, str) and '"' in value and value.isprintable():
+        return "'" + value.replace("'", "''") + "'"
+    is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w./-]*", value)
+    is_special = str(value).lower() in ("true", "false", "null", "yes", "no", "on", "off")
+    return str(value) if is_plain and not is_special else json.dumps(value, ensure_ascii=False)

@@ -21,6 +21,8 @@ from validator.models.naming import settle_features
 from validator.models.sanity import check_scores
 from validator.models.threshold import settle_threshold
 from validator.run.bundle import Bundle, read_inputs
+from validator.space.checks.codes import check_codes
+from validator.space.checks.ties import check_ties
 from validator.space.decision import Decision
 from validator.space.space import Space
 
@@ -99,10 +101,17 @@ def load_inputs(
         with step():
             known = (model.info.features, model.info.numbers, model.info.categories) if model else ()
             bundle = read_inputs(record, *known)
-            spaces = []
+            spaces: list[Space] = []
+            notes = list(bundle.notes)
+            rules = sorted(record.decision.columns) if record.decision else []
+            read = [*(bundle.features or bundle.data.table), *rules]
             for spec in bundle.spaces:
                 with step():
-                    spaces.append(Space(spec, bundle.data, seed))
+                    spaces.append(space := Space(spec, bundle.data, seed))
+                    with step():
+                        notes += check_codes(space)
+                    notes += check_ties(space, read)
+            bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)))
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
             raise CannotRun(*dict.fromkeys(problems))
@@ -132,8 +141,10 @@ def _decide(model: Model, record: ModelRecord) -> Decision:
 def _name_columns(record: ModelRecord, model: Model, bundle: Bundle, challengers: list[Model]) -> None:
     if bundle.features is not None and bundle.features != model.info.features:
         model.name_features(bundle.features)
-    for each in (model, *challengers):
-        settle_features(each, bundle.data, [record.production_score, *(record.sample.columns if record.sample else ())])
+    exclude = [record.production_score, *(record.sample.columns if record.sample else ())]
+    settle_features(model, bundle.data, exclude, is_reconciled=bool(record.production_score))
+    for challenger in challengers:
+        settle_features(challenger, bundle.data, exclude)
 
 
 def _within_cap(sample: Sampled, queries: float, seed: int) -> Sampled:
@@ -156,6 +167,7 @@ def _scored(inputs: Inputs) -> Inputs:
     if record.production_score:
         production = pd.to_numeric(data.table[record.production_score], errors="coerce").to_numpy(float)
     threshold = None if record.decision else decision.segments[0].decline
-    stopped, by_score = (~(scores < it.limit(data.table)) for it in (decision, replace(decision, rules=())))
-    notes = check_scores(inputs.model, data, scores, production=production, threshold=threshold, stopped=by_score)
+    limits = replace(decision, rules=()).limit(data.table)
+    notes = check_scores(inputs.model, data, scores, production=production, threshold=threshold, limits=limits)
+    stopped = ~(scores < decision.limit(data.table))
     return replace(inputs, scores=scores, stopped=stopped, notes=notes)

@@ -51,7 +51,7 @@ Constraint = Formula | Defined
 
 class Space:
     def __init__(self, spec: ActionSpace, data: Dataset, seed: int = 0) -> None:
-        self.spec, self.data, self.seed = spec, data, seed
+        self.spec, self.data, self.seed = spec, data.with_fractions(spec.fractional), seed
         self.codec, self.prices = Codec(spec), Prices(spec)
         self.max_moves: float = math.inf if spec.max_moves is None else spec.max_moves
         self.editor = None if spec.sequence is None else Editor(spec.sequence, data)

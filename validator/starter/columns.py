@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -48,7 +49,12 @@ def influence_on(model: Model, table: pd.DataFrame) -> dict[str, float]:
 def derived_columns(table: pd.DataFrame) -> dict[str, Formula]:
     """Of three columns that each follow from the other two, the last in the table is taken as the derived one."""
     derived: dict[str, Formula] = {}
-    for name, _ in reversed(list(find_formulas(table, list(table)))):
-        if not any(name in formula.names for formula in derived.values()):
-            derived |= find_formulas(table.drop(columns=list(derived)), [name])
-    return dict(reversed(derived.items())) | find_lookups(table)
+    for name, _ in find_formulas(table, list(reversed(table.columns))):
+        derived |= find_formulas(table.drop(columns=list(_dependents(name, derived))), [name])
+    order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
+    return {name: derived[name] for name in order if name in derived} | find_lookups(table)
+
+
+def _dependents(name: str, derived: dict[str, Formula]) -> set[str]:
+    direct = {other for other, formula in derived.items() if name in formula.names}
+    return direct.union(*(_dependents(other, derived) for other in direct))

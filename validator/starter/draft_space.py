@@ -1,19 +1,23 @@
 """Drafts a commented action space from the columns' types, ranges and importance."""
 
-import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import pandas as pd
 
 from validator.inputs.formula_syntax import quote
-from validator.space.checks.encodings import missing_codes, one_hot_groups
+from validator.inputs.yaml_text import yaml_word
+from validator.space.checks.encodings import decoded, missing_codes, one_hot_groups
 from validator.starter.columns import derived_columns
 
 MOVABLE = 10
 FEW_VALUES = 4
 MOST_CATEGORIES = 20
+# The report prints the action space, so it lists no value that could point to a customer.
+MOST_VALUES = 250
+FEWEST_RECORDS = 5
 
 _OPENING = """\
 # A draft from `validate init`. It knows the data and nothing of your business, so review every line:
@@ -23,15 +27,6 @@ _OPENING = """\
 name: Attacker
 draft: true   # remove once reviewed; until then page one of the report says so
 budget: 3"""
-
-
-def yaml_word(value: object) -> str:
-    """Text is quoted wherever YAML could read it as anything else."""
-    if isinstance(value, str) and '"' in value and value.isprintable():
-        return "'" + value.replace("'", "''") + "'"
-    is_plain = isinstance(value, str) and re.fullmatch(r"[A-Za-z][\w./-]*", value)
-    is_special = str(value).lower() in ("true", "false", "null", "yes", "no", "on", "off")
-    return str(value) if is_plain and not is_special else json.dumps(value, ensure_ascii=False)
 
 
 def draft_space(
@@ -46,7 +41,7 @@ def draft_space(
     """
     codes = missing_codes(table)
     stored = table.drop(columns=[flag for group in made.values() for flag in group.values() if flag])
-    derived, declared = derived_columns(stored.drop(columns=list(codes))), one_hot_groups(stored)
+    derived, declared = derived_columns(decoded(stored, codes)), one_hot_groups(stored)
     groups = {**made, **declared}
     grouped = {name for group in groups.values() for name in group.values()}
     shares = {name: influence.get(name, 0.0) for name in table if name not in grouped and name not in derived}
@@ -100,13 +95,16 @@ def _move(name: str, known: pd.Series, is_integer: bool) -> tuple[str, str]:
     if known.dtype.kind not in "bif" and not isinstance(known.dtype, pd.StringDtype | pd.CategoricalDtype):
         known = known[known.map(lambda value: isinstance(value, str))]
     counts = known.value_counts(sort=False).sort_values(ascending=False, kind="stable")
-    if len(counts) < 2:
-        return "", "no two values to move between"
     if known.dtype.kind not in "if" or len(counts) <= FEW_VALUES:
-        shown = "" if len(counts) <= MOST_CATEGORIES else f", the commonest {MOST_CATEGORIES} listed"
-        return f"set: {_listed(sorted(counts.index[:MOST_CATEGORIES].tolist()))}", f"{len(counts):,} values{shown}"
+        common = counts.index[counts >= FEWEST_RECORDS][:MOST_CATEGORIES].tolist()
+        if len(counts) < 2 or not common:
+            return "", "no common values to move between"
+        if len(counts) > MOST_VALUES:
+            return "", f"{len(counts):,} values, which may identify customers, so none is listed"
+        shown = "" if len(common) == len(counts) else f", the commonest {len(common)} listed"
+        return f"set: {_listed(sorted(common))}", f"{len(counts):,} values{shown}"
     known = known[known.abs() < math.inf]
-    low, high = known.min(), known.max()
+    low, high = _rounded(known.min(), ROUND_FLOOR), _rounded(known.max(), ROUND_CEILING)
     about = f"from {low:.6g} to {high:.6g}"
     is_whole = is_integer or bool((known == known.round()).all())
     if _is_amount(name) and low >= 0:
@@ -116,4 +114,10 @@ def _move(name: str, known: pd.Series, is_integer: bool) -> tuple[str, str]:
     step = float(f"{known.std() / 10:.1g}")
     step = max(1, round(step)) if is_whole else step
     reach = max(1, round(known.std() / step)) * step
-    return f"shift: [{-reach:.12g}, {reach:.12g}], step: {step:.12g}, min: {low}, max: {high}", about
+    return f"shift: [{-reach:.12g}, {reach:.12g}], step: {step:.12g}, min: {low:.12g}, max: {high:.12g}", about
+
+
+def _rounded(extreme: float, direction: str) -> float:
+    """An extreme is one customer's value. A year is not, and keeps its digits."""
+    digits = 4 if float(extreme).is_integer() and 1900 <= extreme <= 2100 else 2
+    return float(Context(digits, direction).create_decimal(repr(float(extreme))))

@@ -32,6 +32,7 @@ class Table:
     integers: frozenset[str]
     cells: Cells
     sequence: SequenceColumns | None
+    maybe_fractional: frozenset[str]
     one_hot: dict[str, dict[str, str | None]] = field(default_factory=dict)
     """The file's columns that were turned into flags for the model, in the form of an action space's `one_hot`."""
 
@@ -49,7 +50,8 @@ class Table:
     def labelled(self, label: str, fraud_label: object = None) -> Dataset:
         self.require([label], "which the inventory names as the label")
         fraud = mark_fraud(self.frame[label], fraud_label, partial(problem_at, self.cells, self.path))
-        return Dataset(self.frame.drop(columns=label), fraud, self.path, self.integers, self.sequence)
+        table = self.frame.drop(columns=label)
+        return Dataset(table, fraud, self.path, self.integers, self.sequence, self.maybe_fractional)
 
 
 def read_table(path: Path, wanted: Wanted) -> Table:
@@ -70,7 +72,8 @@ def read_table(path: Path, wanted: Wanted) -> Table:
         sessions = read_sessions(stored, wanted.sequence, partial(problem_at, cells, path))
     typer = Typer(cells, wanted, path)
     frame = typer.table().assign(**sessions)[order] if sessions else typer.table()
-    return Table(path, frame, frozenset(typer.integers), cells, wanted.sequence)
+    unsure = frozenset(name for name in typer.integers if not typer.shows_types and frame[name].dtype != bool)
+    return Table(path, frame, frozenset(typer.integers), cells, wanted.sequence, unsure)
 
 
 def read_dataset(path: Path, label: str, wanted: Wanted | None = None, fraud_label: object = None) -> Dataset:

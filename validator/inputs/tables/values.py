@@ -27,11 +27,16 @@ class Typer:
         self.waiting: dict[str, pa.ChunkedArray] = {}
         self.problems: list[Problem] = []
         self.integers: set[str] = set()
+        self.shows_types = cells.typed
+        """The file declares its types, or writes a whole float as 3.0, which a spreadsheet does not."""
 
     def table(self) -> pd.DataFrame:
         order, series = list(self.cells.columns), {}
         for name in order:
-            series[name] = self._series(name, self._typed(name, self.cells.columns.pop(name)))
+            column = self.cells.columns.pop(name)
+            series[name] = self._series(name, self._typed(name, column))
+            if not self.shows_types and column.type == pa.string() and series[name].dtype.kind == "f":
+                self.shows_types = bool(pc.any(pc.match_substring_regex(column[:20_000], r"\d[.,]0$")).as_py())
             pa.default_memory_pool().release_unused()
         series |= {name: self._series(name, self._settled(name, text)) for name, text in self.waiting.items()}
         if self.problems:

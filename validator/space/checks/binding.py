@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from validator.errors import CannotRun, Problem, suggest
 from validator.inputs.action_space import ActionSpace, Move, Value
@@ -16,6 +17,7 @@ from validator.space.checks.catalogue import Catalogue, Misfit
 from validator.space.checks.derived import check_derived
 from validator.space.checks.sessions import session_problems
 from validator.space.columns import as_column
+from validator.space.feature_action import Way
 
 
 def bind_action_space(spec: ActionSpace, data: Dataset, catalogue: Catalogue) -> ActionSpace:
@@ -29,7 +31,7 @@ def bind_action_space(spec: ActionSpace, data: Dataset, catalogue: Catalogue) ->
 
 class _Binder:
     def __init__(self, spec: ActionSpace, data: Dataset, catalogue: Catalogue) -> None:
-        self.spec, self.data, self.known = spec, data, catalogue
+        self.spec, self.data, self.known = spec, data.with_fractions(spec.fractional), catalogue
         self.problems: list[Problem] = []
 
     @contextmanager
@@ -147,11 +149,20 @@ class _Binder:
                 if getattr(move, key) not in (None, {}):
                     fix = "Use `set` with a list of its values, and `cost`."
                     self.refuse((*keys, key), f"{name!r} is not a number, so `{key}` cannot apply to it.", fix)
-        elif name in self.data.integers and self.data.table[name].dtype.kind == "f":
-            update["round"] = min(move.round or 0, 0)
         if move.set is not None:
             update["set"] = self.levels(name, move.set, (*keys, "set"))
-        return move.model_copy(update=update)
+        move = move.model_copy(update=update)
+        if name in self.data.maybe_fractional and self.gives_fractions(name, move):
+            cause = f"This move gives fractions, and the data's file does not show whether {name!r} can hold them."
+            self.refuse(keys, cause, "Add `round: 0` to keep it whole, or the decimals to keep, as in `round: 2`.")
+        if name in self.data.integers and self.data.table[name].dtype.kind == "f":
+            return move.model_copy(update={"round": min(move.round or 0, 0)})
+        return move
+
+    def gives_fractions(self, name: str, move: Move) -> bool:
+        column = as_column(self.data.table[name])
+        values, _, inside = Way.bind(name, move, column, integer=False).reach(pd.unique(column)[:100])
+        return bool((np.abs(values - np.rint(values))[inside] > 1e-6).any())
 
     def levels(self, name: str, given: list[Value] | dict[Value, Cost], keys: Keys) -> list[Value] | dict[Value, Cost]:
         typed = {}

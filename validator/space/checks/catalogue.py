@@ -30,7 +30,7 @@ def loosely(value: object) -> str:
 
 class Catalogue:
     def __init__(self, data: Dataset, categories: Mapping[str, Sequence[object]], header: Sequence[str]) -> None:
-        self.table, self.integers, self.header = data.table, data.integers, header
+        self.table, self.integers, self.header = data.table, data.integers - data.maybe_fractional, header
         self.is_text = {name: not _is_numeric(column) for name, column in data.table.items()}
         self.categories = dict(categories)
         self.unseen: list[str] = []

@@ -1,6 +1,6 @@
 """Whether a formula gives its column, and which columns follow from others without saying so."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from validator.space.columns import Codec, Columns, as_column, differs
 MOST_MISSES = 0.01
 _FLOAT32 = 1e-6
 _MOST_COLUMNS = 200
+_FEWEST_CHANGED = 20
 _SHAPES = ["log1p({a})", "log({a})", "log10({a})", "sqrt({a})", "{a} ** 2"]
 _SHAPES += ["{a} / {b}", "{a} / ({b} + 1)", "{a} * {b}", "{a} - {b}", "{a} + {b}"]
 
@@ -26,11 +27,22 @@ def check_matches(name: str, worked_out: np.ndarray, stored: np.ndarray, rows: n
     missed = _misses(worked_out, stored, _slack(stored))
     if missed.mean() > MOST_MISSES:
         at = int(missed.argmax())
-        cause = (
-            f"The formula for {name!r} misses its column on {missed.mean():.1%} of the data: "
-            f"for record {rows[at] + 1:,} it gives {worked_out[at]}, and the data has {stored[at]}."
+        fix = (
+            "Write it as the feature pipeline does, with any clipping or filling of missing values. "
+            f"For record {rows[at] + 1:,} it gives {worked_out[at]}, and the data has {stored[at]}."
         )
-        raise Misfit(cause, "Write it as the feature pipeline does, with any clipping or filling of missing values.")
+        raise Misfit(f"The formula for {name!r} misses its column on {missed.mean():.1%} of the data.", fix)
+
+
+def agreement(name: str, formula: Formula, table: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:
+    """Tells the records in which a formula gives its column, to the rounding that the column has in this table."""
+    slack = _slack(as_column(table[name]))
+
+    def agrees(records: pd.DataFrame) -> np.ndarray:
+        worked_out = formula.evaluate({needed: as_column(records[needed]) for needed in formula.names})
+        return ~_misses(worked_out, as_column(records[name]), slack)
+
+    return agrees
 
 
 def _worked_out(name: str, spec: ActionSpace, table: pd.DataFrame) -> np.ndarray:
@@ -61,16 +73,22 @@ def _misses(worked_out: np.ndarray, stored: np.ndarray, slack: float | np.ndarra
     return np.where(np.isfinite(worked_out), ~is_close, np.isfinite(stored))
 
 
-def find_formulas(table: pd.DataFrame, targets: Collection[str]) -> Iterator[tuple[str, Formula]]:
+def find_formulas(table: pd.DataFrame, targets: Sequence[str]) -> Iterator[tuple[str, Formula]]:
     """The targets that are a simple function of one or two other columns."""
     sample = table.iloc[:: max(1, len(table) // 2000)]
     numbers = {name: as_column(column) for name, column in sample.items() if column.dtype.kind in "iuf"}
     columns = {name: values for name, values in list(numbers.items())[:_MOST_COLUMNS] if len(np.unique(values)) > 10}
-    names = list(columns)
-    for target in (name for name in names if name in targets):
-        others = [name for name in names if name != target]
-        if formula := next(_formulas_for(target, others, columns), None):
+    for target in filter(columns.__contains__, targets):
+        formulas = _formulas_for(target, [name for name in columns if name != target], columns)
+        if formula := next((it for it in formulas if _is_real(target, it, sample, table)), None):
             yield target, formula
+
+
+def _is_real(name: str, formula: Formula, sample: pd.DataFrame, table: pd.DataFrame) -> bool:
+    """Shuffling each input must matter: one that is lost in the rounding, or is nearly always 0, fits by chance."""
+    agrees = agreement(name, formula, table)
+    shuffled = (sample.assign(**{it: np.roll(sample[it], len(sample) // 3)}) for it in formula.names)
+    return all((~agrees(it)).sum() >= _FEWEST_CHANGED for it in shuffled) and (~agrees(table)).mean() <= MOST_MISSES
 
 
 def _formulas_for(target: str, others: list[str], columns: Columns) -> Iterator[Formula]:

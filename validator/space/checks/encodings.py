@@ -2,11 +2,18 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
 _USUAL_CODES = {sign * (10**digits - 1) for sign in (1, -1) for digits in range(1, 10)} | {-1}
+_BEYOND_CHANCE = 10
+
+
+def decoded(table: pd.DataFrame, codes: Mapping[str, object]) -> pd.DataFrame:
+    """With each column's code for missing blanked."""
+    return table.assign(**{name: table[name].mask(table[name] == codes[name]) for name in codes if name in table})
 
 
 def missing_codes(table: pd.DataFrame) -> dict[str, int]:
@@ -23,6 +30,21 @@ def _missing_code(column: pd.Series) -> int | None:
     if values[0] == 0 and column.dtype.kind == "i" and values[1] > 10 * (values[4] - values[1]) / 3:
         return 0  # an age of 0, where the next is 18
     return int(values[-1]) if values[-1] in _USUAL_CODES - {9} and values[-1] > 1.5 * abs(values[-2]) else None
+
+
+def is_surely_a_code(code: int, column: pd.Series) -> bool:
+    """One far from the other values, or a -1 that piles up below a long run of them. A 0 could always be real."""
+    counts = column.value_counts()
+    if code == 0 or counts[code] < _BEYOND_CHANCE:
+        return False
+    others = counts.drop(code).sort_index()
+    return code != -1 or (len(others) >= _BEYOND_CHANCE and counts[code] > 2 * others.iloc[1:4].max())
+
+
+def are_surely_exclusive(flags: pd.DataFrame, asked: Sequence[str]) -> bool:
+    """Rare flags never meet by chance. Were these independent, one of those asked about would often meet another."""
+    ones = flags.sum()
+    return bool((ones * (ones.sum() - ones))[list(asked)].max() >= _BEYOND_CHANCE * len(flags))
 
 
 def one_hot_groups(table: pd.DataFrame) -> dict[str, dict[str, str | None]]:

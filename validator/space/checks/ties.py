@@ -1,0 +1,110 @@
+"""Stops moves that part columns which the data shows to be tied, and so make records that nobody could."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from validator.errors import CannotRun
+from validator.inputs.action_space import Move
+from validator.inputs.formula import Formula
+from validator.inputs.yaml_text import yaml_word
+from validator.models.ranking import balanced_rows
+from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
+from validator.space.checks.encodings import are_surely_exclusive, decoded, one_hot_groups
+from validator.space.checks.lookups import find_lookups
+from validator.space.lattice import Lattice
+from validator.space.space import Space
+
+RECORDS_TRIED = 100
+LEVELS_TRIED = 20
+
+
+@dataclass(frozen=True)
+class Tie:
+    columns: frozenset[str]
+    holds: Callable[[pd.DataFrame], np.ndarray]
+    fact: str
+    fix: str
+    is_certain: bool = True
+
+
+def check_ties(space: Space, read: Sequence[str]) -> list[str]:
+    """Sentences for the report, on ties that are unsure or that `frozen` waives. `read` are the bank's columns."""
+    spec = space.spec
+    raised = {name: [Move(shift=(1, 1))] for keys, name in spec.changes() if keys[0] in ("split", "probes")}
+    space = space.changed(features=raised | spec.features, split=None) if raised else space
+    notes, problems, told = [], [], set()
+    for tie in _ties(space, list(dict.fromkeys(read))):
+        if tie.columns in told or not (mover := _breaker(tie, space)):
+            continue
+        told.add(tie.columns)
+        cause = f"In the data, {tie.fact}. The move on {mover} breaks that, which no real record would."
+        still = sorted(tie.columns - space.movers.keys())
+        if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
+            notes.append(cause)
+        else:
+            waiver = f" If that is meant, list {', '.join(still)} under `frozen`." if still else ""
+            problems.append(
+                spec.problem(cause, tie.fix + waiver, "features" if mover in spec.features else "actions", mover)
+            )
+    if problems:
+        raise CannotRun(*problems)
+    return notes
+
+
+def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
+    """Those that a move may touch. A column that the bank does not read can change unseen, so it binds no move."""
+    moving, spec = space.movers.keys(), space.spec
+    table = decoded(space.data.table, spec.missing)
+    table = table[[*read, *(name for name in table if name not in read)]]
+    # Of columns that each follow from the others, one that no move sets is most likely the derived one, or the last.
+    targets = sorted((name for name in reversed(read) if name not in spec.derived), key=moving.__contains__)
+    for name, formula in (*find_formulas(table, targets), *find_lookups(table[read]).items()):
+        columns = formula.names | {name}
+        if columns & moving and name not in spec.derived and (name not in moving or columns <= set(read)):
+            line = f"`derived: {{{yaml_word(name)}: {yaml_word(formula.text)}}}`"
+            fix = f"Remove the move on {name}, and add {line}." if name in moving else f"Add {line}."
+            yield Tie(columns, agreement(name, formula, table), _follows(name, formula, table), fix)
+    declared = {flag for group in spec.one_hot.values() for flag in group.values()}
+    for feature, group in one_hot_groups(table[read]).items():
+        flags = [flag for flag in group.values() if flag]
+        if moved := [flag for flag in flags if flag in moving and flag not in declared]:
+            line = f"`one_hot: {{{yaml_word(feature)}: {json.dumps(group, ensure_ascii=False)}}}`"
+            yield Tie(
+                frozenset(flags),
+                partial(_has_one, flags, int(len(flags) == len(group))),
+                f"{', '.join(flags[:3])}{' and others' * (len(flags) > 3)} hold one category",
+                f"Add {line}, and move {feature} with `set` in place of its columns.",
+                are_surely_exclusive(table[flags], moved),
+            )
+
+
+def _follows(name: str, formula: Formula, table: pd.DataFrame) -> str:
+    """A lookup's formula lists the data's values, which stay out of the report."""
+    return (
+        f"{name} equals {formula}" if table[name].dtype.kind in "iuf" else f"{name} follows from {min(formula.names)}"
+    )
+
+
+def _has_one(flags: list[str], fewest: int, table: pd.DataFrame) -> np.ndarray:
+    return table[flags].sum(axis=1).between(fewest, 1).to_numpy()
+
+
+def _breaker(tie: Tie, space: Space) -> str | None:
+    """Trying the moves leaves alone those that keep the tie, by `also`, a constraint or another derived feature."""
+    records = next(space.batches(space.data.table.iloc[balanced_rows(space.data.fraud, RECORDS_TRIED // 2)]))
+    lattice, held = Lattice(space, records), tie.holds(decoded(records, space.spec.missing))
+    for position in sorted(frozenset().union(*(space.movers.get(name, ()) for name in tie.columns))):
+        is_open = np.isfinite(lattice.levels[position].cost[:, 1:]) & held[:, None]
+        who, level = np.argwhere(is_open)[:: 1 + is_open.sum() // (RECORDS_TRIED * LEVELS_TRIED)].T
+        choices = lattice.unmoved(len(who))
+        choices[:, position] = level + 1
+        points = lattice.at(who, choices)
+        broken = ~tie.holds(decoded(points.table, space.spec.missing)) & points.allowed
+        if broken.sum() > MOST_MISSES * len(who):
+            return space.actions[position].name
+    return None
