@@ -16,7 +16,7 @@ from tests.services.loopback import HANG_UP, Reply, serving
 from tests.services.ticket_servers import ENVIRONMENT, KEY, JiraCloud
 from validator import read_result
 from validator.cli import main
-from validator.monitoring.workers import in_processes
+from validator.monitoring.workers import in_processes, on_cluster
 from validator.register.store import Register
 
 TOOLS = Path(sys.executable).parent
@@ -148,6 +148,16 @@ def test_a_pass_against_a_weaker_attacker_is_not_the_portfolios(tmp_path):
     alone = ["--inventory-id", "A", "--as-of", day(0), *QUICK, "--action-space"]
     assert (command(*alone, "attacker.yaml"), command(*alone, "weak.yaml")) == (1, 0)
     assert (monitor(1), len(runs("A"))) == (1, 2)
+
+
+def test_a_cluster_that_hangs_is_given_up(monkeypatch):
+    from distributed import LocalCluster
+
+    monkeypatch.setattr("validator.monitoring.workers.MOST_HOURS", 1 / 3600)
+    settings = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=2, **settings) as cluster:
+        answers = dict(on_cluster(time.sleep, [2, 0], cluster.scheduler_address))
+    assert ("finished no model" in str(answers[2]), answers[0]) == (True, None)
 
 
 def test_a_killed_monitor_leaves_no_process_and_is_resumed(tmp_path):

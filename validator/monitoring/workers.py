@@ -18,7 +18,7 @@ Task = TypeVar("Task")
 Answer = TypeVar("Answer")
 CLUSTER_WAIT_SECONDS = 60
 MOST_HOURS = 6.0
-"""For one task in a local process, so that a model that hangs does not hold up the others for ever."""
+"""For one task, so that a model that hangs does not hold up the others for ever."""
 TASKS_A_PROCESS = 25
 """Then it is replaced, so that what libraries hold on to does not add up."""
 
@@ -81,7 +81,8 @@ def on_cluster(
 ) -> Iterator[tuple[Task, Answer | Exception]]:
     """The scheduler gives a dead worker's task to another, so `work` must be safe to repeat."""
     try:
-        from distributed import Client, as_completed
+        from distributed import Client
+        from distributed import wait as client_wait
     except ImportError:
         raise CannotRun(Problem("--scheduler needs Dask.", "pip install 'fraud-model-validator[dask]'")) from None
     try:
@@ -90,12 +91,19 @@ def on_cluster(
     except (OSError, ValueError) as error:
         cause = f"The Dask scheduler at {scheduler} cannot be used: {error}"
         raise CannotRun(Problem(cause, "Check the address, and that the cluster has workers.")) from None
-    with client:
+    with client, client.as_current():
         futures = {client.submit(work, task, pure=False): task for task in tasks}
-        for future in as_completed(futures, loop=client.loop):
+        while futures:
             try:
-                answer = future.result()
-            except Exception as error:
-                answer = CannotRun(Problem(f"The cluster could not run it: {type(error).__name__}: {error}"))
-            yield futures.pop(future), answer
-            future.release()
+                done = client_wait(list(futures), 3600 * MOST_HOURS, "FIRST_COMPLETED").done
+            except TimeoutError:
+                cause = f"The cluster finished no model in {MOST_HOURS:g} hours."
+                yield from ((task, CannotRun(Problem(cause, "See its workers' logs."))) for task in futures.values())
+                return
+            for future in done:
+                try:
+                    answer = future.result()
+                except Exception as error:
+                    answer = CannotRun(Problem(f"The cluster could not run it: {type(error).__name__}: {error}"))
+                yield futures.pop(future), answer
+                future.release()

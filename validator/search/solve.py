@@ -16,6 +16,7 @@ from validator.errors import CannotRun, Problem
 from validator.models.model import Model, Unavailable
 from validator.search import blackbox
 from validator.search.answers import Answer, Goal, Proposals, Solution, Solved
+from validator.search.blackbox import kernels
 from validator.search.exact.plan import NOT_FOR_SESSIONS
 from validator.search.exact.search import ExactSearch
 from validator.space.decision import Decision
@@ -53,6 +54,8 @@ class Searcher:
                 self.exact, self.why_not_exact = ExactSearch(model, sample, jobs), None
             except Unavailable as reason:
                 self.why_not_exact = self._accept(reason)
+        if self.exact is None:
+            kernels.load()
 
     def solve(
         self,
