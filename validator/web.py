@@ -150,11 +150,12 @@ class Service:
         if wait > MAX_WAIT_SECONDS:
             return ServiceFailed(f"{self.address} answered {status} and asks for a wait of {wait:.0f} s.", "Try then.")
         # A refusal of credentials can echo them in a form that `quote` does not know.
-        # The detail can quote a record, so it has a line of its own, which the portfolio leaves out.
+        # Any other can quote a record, so it stays out of the cause, which can reach a report.
         detail = "" if status == 401 else self.quote(body)
+        fix = FIXES.get(status, "Try again later." if status in TRANSIENT else "Check what the service expects.")
         return ServiceFailed(
-            f"{self.address} answered {status} {httpx.codes.get_reason_phrase(status)}.\n  {detail}".strip(),
-            FIXES.get(status, "Try again later." if status in TRANSIENT else "Check what the service expects."),
+            f"{self.address} answered {status} {httpx.codes.get_reason_phrase(status)}.",
+            f"{fix} It said: {detail}" if detail else fix,
             transient=status in TRANSIENT,
             unsure=status >= 500 and not (status == 503 and "Retry-After" in response.headers),
             wait=wait,

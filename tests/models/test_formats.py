@@ -10,7 +10,6 @@ import skops.io
 import xgboost
 import yaml
 from catboost import CatBoostClassifier
-from skl2onnx import to_onnx
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -24,6 +23,11 @@ from validator.models.model import Unavailable
 
 X = TABLE[NUMBERS]
 CATEGORICAL = TABLE.assign(channel=pd.Categorical(TABLE.channel, ["web", "café", "shop", "NA"]))
+
+
+def to_onnx(*arguments, **options):
+    """The converter lags behind scikit-learn's releases."""
+    return pytest.importorskip("skl2onnx", exc_type=ImportError).to_onnx(*arguments, **options)
 
 
 def assert_scores(model, expected, tolerance=0):

@@ -92,7 +92,7 @@ def recorded_count(estimator: Any) -> int | None:
 
 
 def takes_text(estimator: Any) -> bool:
-    step = next(iter(steps(estimator)), None)
+    step: Any = next(iter(steps(estimator)), None)
     if is_a(step, "FeatureUnion"):
         return any(takes_text(branch) for _, branch in step.transformer_list)
     return is_a(step, *_TEXT_STEPS)
@@ -101,7 +101,7 @@ def takes_text(estimator: Any) -> bool:
 def _refuse_token_lists(step: Any) -> None:
     """Given text, a vectorizer that was fitted on lists takes each letter for a word, and says nothing."""
     for part in everything_in(step):
-        hooks = filter(callable, (getattr(part, "analyzer", None), getattr(part, "tokenizer", None)))
+        hooks = [hook for name in ("analyzer", "tokenizer") if callable(hook := getattr(part, name, None))]
         knows_words = any(len(word) > 1 and " " not in word for word in map(str, getattr(part, "vocabulary_", ())))
         if knows_words and any(list(hook("ab")) == ["a", "b"] for hook in hooks):
             cause = f"The model's {type(part).__name__} takes each record as a list of words, and the data gives text."

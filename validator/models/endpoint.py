@@ -81,9 +81,10 @@ class EndpointModel(Model):
         try:
             return read_reply(self.endpoint, reply, len(batch), self._fraud_label)
         except BadReply as error:
-            cause, fix = error.args
-            cause = f"The reply from {self._service.address} cannot be used:\n  {self._service.quote(cause)}."
-            raise CannotRun(Problem(cause, fix)) from None
+            # The fault can quote a record, so it stays out of the cause, which can reach a report.
+            fault, fix = error.args
+            cause = f"The reply from {self._service.address} cannot be used."
+            raise CannotRun(Problem(cause, f"{fix} The fault: {self._service.quote(fault)}.")) from None
 
     def _take_turn(self, rows: int) -> None:
         self._check_cap(rows)

@@ -48,9 +48,11 @@ def wants_scaling(model: Model, dataset: Dataset, scores: np.ndarray, limits: np
 def _scalings(model: Model, sample: pd.DataFrame, table: pd.DataFrame) -> Iterator[pd.DataFrame]:
     names = [name for name in model.info.features or () if name not in model.info.categories]
     numbers = sample[names].select_dtypes(["number", "bool"]).astype(np.float64)
-    for columns in (numbers, numbers.loc[:, numbers.nunique() > 2]):
+    distinct = numbers.nunique()
+    # Flags are scaled by some authors and not by others. A constant column shows nothing of its scale.
+    for columns in (numbers.loc[:, distinct > 1], numbers.loc[:, distinct > 2]):
         for centre, spread in ((columns.mean(), columns.std()), (columns.min(), columns.max() - columns.min())):
-            yield table.assign(**(table[list(columns)] - centre) / spread.where(spread > 0, 1))
+            yield table.assign(**(table[list(columns)] - centre) / spread)
 
 
 def _losses(odds: np.ndarray, fraud: np.ndarray) -> np.ndarray:

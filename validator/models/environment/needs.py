@@ -28,6 +28,7 @@ _ERAS: dict[tuple[int, ...], tuple[tuple[int, int] | None, tuple[str, ...]]] = {
     (1, 7): ((3, 13), ("pandas<3",)),
 }
 _RECENT_PYTHON = (3, 13)
+_USUAL_PYTHON = (3, 11)  # may be installed where uv cannot download another
 _IMPLIED = {"numpy>=2"}  # uv takes the newest, so models with and without this bound can share an environment
 
 
@@ -83,7 +84,7 @@ class Needs:
         if sys.platform != "darwin" and xgboost >= Version("2.1.1"):
             wanted = [re.sub(r"^xgboost(?![\w-])", "xgboost-cpu", line) for line in wanted]  # without CUDA's 300 MB
         here = sys.version_info[:2]
-        pythons = [min(here, newest)] if newest else [here, _RECENT_PYTHON]
+        pythons = [min(here, newest), min(_USUAL_PYTHON, newest)] if newest else [here, _RECENT_PYTHON]
         return [f"{major}.{minor}" for major, minor in dict.fromkeys(pythons)], sorted(set(wanted) - _IMPLIED)
 
 
