@@ -118,7 +118,7 @@ def _days(data: Dataset, sample: Sample, name: str) -> np.ndarray:
     if not readings or any((reading != readings[0]).any() for reading in readings):
         trouble = "could have the day or the month first" if readings else "cannot all be read as dates"
         fix = "Write them as 2027-01-31, or give their `date_format`, such as '%d/%m/%Y'."
-        raise CannotRun(sample.problem(f"The values of {name!r}, such as {texts[0]!r}, {trouble}.", fix, "date"))
+        raise CannotRun(sample.problem(f"The values of {name!r} {trouble}.", f"{fix} One is {texts[0]!r}.", "date"))
     return readings[0][codes]
 
 

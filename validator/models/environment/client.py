@@ -74,11 +74,9 @@ class Worker:
             self._process.wait(5)
         self._errors.seek(max(0, self._errors.seek(0, 2) - 2000))
         said = self._errors.read().decode(errors="replace").strip().splitlines()
-        cause = (
-            f"The model's process stopped with status {self._process.returncode}: {''.join(said[-1:]) or 'no message'}"
-        )
+        cause = f"The model's process stopped with status {self._process.returncode}."
         fix = "Check that its environment has Python 3.9 or later, libraries that work together, and enough memory."
-        return CannotRun(Problem(cause, fix, self._python))
+        return CannotRun(Problem(cause, f"{fix} It said: {said[-1]}" if said else fix, self._python))
 
 
 def _end(process: Any, errors: Any) -> None:
