@@ -7,6 +7,7 @@ import argparse
 import random
 import time
 from collections.abc import Iterator
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -73,8 +74,10 @@ class Bank:
         return [tuple(text.split()) for text in self.caught["actions"][:records]]
 
     def cheapest(self, costs: dict[Session, float]) -> float:
-        approved = self.pipeline.predict_proba([" ".join(session) for session in costs])[:, 1] < 0.5
-        return float(np.min(list(costs.values()), where=approved, initial=np.inf))
+        for cost, alike in groupby(sorted(costs, key=costs.__getitem__), costs.__getitem__):
+            if self.pipeline.predict_proba([" ".join(session) for session in alike])[:, 1].min() < 0.5:
+                return cost
+        return np.inf
 
     def one_edit(self, session: Session) -> Iterator[tuple[Session, float]]:
         for at in range(1, len(session)):
@@ -118,6 +121,7 @@ def main() -> None:
     parser.add_argument("--records", type=int, default=200, help="sessions to search")
     parser.add_argument("--peer-records", type=int, default=100, help="of those, how many the slow peers take")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--small", action="store_true", help="only the setting that can be enumerated")
     arguments = parser.parse_args()
     few = min(arguments.records, arguments.peer_records)
 
@@ -126,6 +130,8 @@ def main() -> None:
     truth = np.array([bank.enumerate_two(session) for session in bank.sessions(few)])
     print(f"10 insertable actions, sessions of 20, two edits: {np.isfinite(truth).sum()} of {len(truth)} can evade")
     print(f"  The search matches enumeration on {np.isclose(ours, truth).sum()}, with {rows:,.0f} rows a record")
+    if arguments.small:
+        return
 
     bank = Bank(insertable=100, length=50, most_edits=10, seed=arguments.seed)
     wall, cpu = time.perf_counter(), time.process_time()

@@ -116,7 +116,11 @@ def _extend(
 ) -> int:
     """Adds one action. Each band of price keeps its state of least effect, if that beats all the cheaper ones."""
     new[:, EFFECT] = np.inf
+    strongest = options.start
     for option in options:
+        if effect[option] > effect[strongest] and price[option] >= price[strongest]:
+            continue
+        strongest = option
         for state in range(len(old)):
             total, spent = old[state, EFFECT] + effect[option], old[state, PRICE] + price[option]
             if not spent < BINS:

@@ -27,9 +27,7 @@ def _kick(choices: Choices, tries: Cube, offsets: Ints, sizes: Ints, cost: Float
             if draws[position, 0] > 0.85:
                 level = 0
             elif draws[position, 0] < 0.85 * rate:
-                affordable = 0
-                while affordable < sizes[position] and cost[first + affordable] < under:
-                    affordable += 1
+                affordable = np.searchsorted(cost[first : first + sizes[position]], under)
                 level = int(affordable * draws[position, 1] ** power)
             choices[made, position], spent = level, spent + cost[first + level]
         made += spent < under
