@@ -162,7 +162,8 @@ def test_a_spreadsheets_whole_numbers_move_as_in_the_clean_file_or_get_a_message
 
     for move in ("{scale: [0.5, 1], round: 2}", "{scale: [0.5, 1], round: 0}", "{shift: [-3, 3]}", "{set: [5]}"):
         assert levels(move, save) == levels(move)
-    for move in ("{scale: [0.5, 1]}", "{shift: [0, 2], step: 0.5}", "{set: [1.5]}"):
+    assert levels("{scale: [0.5, 1]}", save) == levels("{scale: [0.5, 1], round: 0}")
+    for move in ("{shift: [0, 2], step: 0.5}", "{set: [1.5]}"):
         with pytest.raises(CannotRun, match="does not show whether 'amount' can hold them"):
             levels(move, save)
 

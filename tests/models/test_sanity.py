@@ -93,6 +93,7 @@ def test_a_nameless_model_gets_the_right_columns_or_none(learner):
     model = settled(list(TABLE.columns), exclude=["channel"])
     assert np.allclose(model.score(TABLE), learner.predict_proba(TABLE[NUMBERS].to_numpy())[:, 1])
     assert "amount, age, velocity" in model.info.notes[0]
+    assert not model.info.order_is_assumed
     for columns in (list(TABLE.columns), ["age", "amount", "velocity"], ["amount", "velocity", "age"], NUMBERS[::-1]):
         with pytest.raises(CannotRun, match="under `features`"):
             settled(columns)
@@ -106,10 +107,9 @@ def test_columns_that_nothing_tells_apart_are_not_taken_on_trust():
 
     fitted = make_pipeline(StandardScaler(), LogisticRegression()).fit(alike(TABLE, 2).to_numpy(), LABELS)
     data = Dataset(alike(HOLDOUT.table, 3), HOLDOUT.fraud)
-    with pytest.raises(CannotRun, match="nothing shows that 'velocity' comes before 'other'"):
-        settle_features(EstimatorModel(fitted), data)
-    settle_features(model := EstimatorModel(fitted), data, is_reconciled=True)
-    assert model.info.features == tuple(data.table)
+    for is_reconciled in (False, True):
+        settle_features(model := EstimatorModel(fitted), data, is_reconciled=is_reconciled)
+        assert (model.info.features, model.info.order_is_assumed) == (tuple(data.table), not is_reconciled)
 
 
 @pytest.mark.parametrize("learner", [LogisticRegression(), LinearSVC()])

@@ -3,11 +3,14 @@ import math
 from datetime import date
 from pathlib import Path
 
+import joblib
 import jsonschema
 import numpy as np
 import pytest
 from sklearn import metrics
+from sklearn.linear_model import LogisticRegression
 
+import validator
 from tests.run.shop import CREW, LOWER_X, caught, lines, payments
 from validator import CannotRun, read_result
 from validator.attacks.cost_to_evade_summary import CostToEvade
@@ -133,6 +136,22 @@ def test_a_pass_that_rests_on_coarse_steps_is_no_pass(shop):
     assert {criterion.status for criterion in result.attackers[0].criteria} == {"met"}
     assert (result.outcome, result.cleared) == ("inconclusive", [])
     assert "finer" in result.outcome_reason
+
+
+def test_a_pass_that_rests_on_an_assumed_order_of_columns_is_no_pass(shop):
+    def run(out, **record):
+        shop.write(
+            ROBUST[["x", "y", "fraud"]].assign(z=lambda it: it.y[::-1].to_numpy()), [CREW | {"gain": None}], **record
+        )
+        model = LogisticRegression().fit([[-1, 0, 0], [1, 0, 0]], [0, 1])
+        model.coef_, model.intercept_ = np.array([[1, 0.1, -0.1]]), np.zeros(1)
+        joblib.dump(model, shop.folder / "model.pkl")
+        return shop.run(out)
+
+    assumed = run("assumed")
+    assert (assumed.outcome, assumed.cleared, "assumed_order" in kinds(assumed)) == ("inconclusive", [], True)
+    assert not validator.verify(assumed.folder).differences
+    assert run("stated", features=["x", "y", "z"]).outcome == "within_tolerance"
 
 
 def test_the_strongest_attacker_decides(shop):

@@ -76,6 +76,7 @@ def _measure(tested: Tested) -> Attacker:
         evaded=case.rates.of((line.row for line in lines if line.evasions), pool(lines)),
         finer_steps=tested.finer_steps,
         cut_short=tested.cut_short,
+        order_is_assumed=case.decision.model.info.order_is_assumed,
         money=money(case, lines) if tested.ran(NAME) else None,
         campaign=campaign(case, lines),
         access=compare_access(tested),
@@ -104,8 +105,8 @@ def _outcome(tested: Tested, attacker: Attacker, findings: list[Finding]) -> tup
         return "inconclusive", f"The run does not settle the share of {first.description}. {first.reason}"
     if not tested.is_complete:
         return "inconclusive", "The attacker can split a theft into several payments, and that test did not run."
-    if tested.cut_short:
-        return "inconclusive", tested.cut_short
+    if tested.bar_to_a_pass:
+        return "inconclusive", tested.bar_to_a_pass
     if not (tested.finer_steps and tested.finer_steps.survives):
         detail = tested.finer_steps.detail if tested.finer_steps else ""
         return "inconclusive", f"Every criterion is met on the declared steps only. {detail}".strip()

@@ -205,6 +205,8 @@ class Attacker(Aggregate):
     """None unless every criterion is met."""
     cut_short: str | None = None
     """Why some tests could not finish."""
+    order_is_assumed: bool = False
+    """The order of the model's columns is not proven, so the run cannot pass."""
     money: Money | None = None
     """None unless `gain` is declared and cost-to-evade ran."""
     campaign: Campaign | None = None

@@ -86,7 +86,7 @@ def raise_findings(tested: Tested, attacker: Attacker, as_of: date) -> tuple[lis
 
 def _in_full(tested: Tested, test: str) -> bool:
     """A weaker retest clears nothing."""
-    if tested.cut_short:
+    if tested.bar_to_a_pass:
         return False
     if test == NAME:
         return tested.finer_steps is not None and tested.finer_steps.survives

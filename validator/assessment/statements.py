@@ -9,7 +9,7 @@ from validator.assessment.assess import Assessment
 from validator.assessment.attacker import Attacker
 from validator.assessment.result import Statement
 from validator.assessment.subject import DataFacts
-from validator.assessment.tested import SPLITTING
+from validator.assessment.tested import ASSUMED_ORDER, SPLITTING
 from validator.assessment.wording import counted, listed, percent
 from validator.attacks.splitting import Splitting
 
@@ -26,6 +26,8 @@ ALWAYS = {
 
 def plain_statements(assessment: Assessment, data: DataFacts, min_records: int, as_of: date) -> list[Statement]:
     said = [*_on_population(assessment, min_records), *_on_data(data)]
+    if assessment.attackers[0].order_is_assumed:
+        said.append(("assumed_order", ASSUMED_ORDER, True))
     for attacker in assessment.attackers:
         whose = f"The action space “{attacker.name}”" if len(assessment.attackers) > 1 else "The action space"
         said += _on_threat(attacker, whose, as_of)

@@ -9,6 +9,10 @@ from validator.attacks.cost_to_evade import NAME
 from validator.attacks.test import Case, Evidence
 
 SPLITTING = "splitting"
+ASSUMED_ORDER = (
+    "The model does not name its columns, and was given them in the data's order, which no check could prove. Confirm "
+    "the order with the model's author, and list it under `features` in the inventory."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +39,11 @@ class Tested:
     def is_complete(self) -> bool:
         """Every way through that the action space declares was searched."""
         return self.ran(NAME) and (self.case.space.spec.split is None or self.ran(SPLITTING))
+
+    @property
+    def bar_to_a_pass(self) -> str | None:
+        """Why no result of this run can clear the model."""
+        return self.cut_short or (ASSUMED_ORDER if self.case.decision.model.info.order_is_assumed else None)
 
     def ran(self, test: str) -> bool:
         return test in self.tests and self.tests[test].status == "ran"

@@ -43,6 +43,8 @@ class ModelInfo:
     """Its score is a probability or a classifier's margin."""
     feature_count: int | None = None
     """How many columns it reads, where it knows that but not their names."""
+    order_is_assumed: bool = False
+    """It was given the data's columns in their order, which nothing speaks against and nothing proves."""
     reads_text: bool = False
     """Its one column is text."""
     scaler: tuple[str, list[float], list[float]] | None = None

@@ -1,4 +1,4 @@
-"""Gives a model that does not record its columns those of the data, where the evidence shows their order."""
+"""Gives a model that does not record its columns those of the data, unless the evidence is against their order."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from validator.errors import CannotRun, Problem
 from validator.inputs.dataset import Dataset
-from validator.models.column_order import doubt_order
+from validator.models.column_order import WrongOrder, is_order_shown
 from validator.models.columns import LIST_FEATURES
 from validator.models.model import Model
 
@@ -42,7 +42,9 @@ def settle_features(
         raise CannotRun(Problem(cause, fix, dataset.path))
     model.name_features(names)
     is_open = info.feature_count and len(names) > 1 and not is_reconciled
-    if is_open and (doubt := doubt_order(model, dataset.table[names], dataset.fraud)):
-        raise CannotRun(Problem(f"The model does not name its columns, and {doubt}.", fix, dataset.path))
+    try:
+        assumed = bool(is_open) and not is_order_shown(model, dataset.table[names], dataset.fraud)
+    except WrongOrder as evidence:
+        raise CannotRun(Problem(f"The model does not name its columns, and {evidence}.", fix, dataset.path)) from None
     note = f"The model does not record its columns. It was given the data's, in this order: {', '.join(names)}."
-    model.info = replace(model.info, notes=(*model.info.notes, note))
+    model.info = replace(model.info, notes=(*model.info.notes, note), order_is_assumed=assumed)

@@ -16,6 +16,7 @@ from validator.inputs.reading import build_spec
 from validator.inputs.tables.cells import Wanted
 from validator.inputs.tables.dummies import read_for_model
 from validator.inputs.yaml_text import yaml_word
+from validator.models.columns import LIST_FEATURES
 from validator.models.load import load_model
 from validator.models.naming import settle_features
 from validator.models.ranking import balanced_rows
@@ -68,7 +69,11 @@ def _write(record: ModelRecord, path: Path) -> Draft:
         label = label or find_label(table, info.features or ())
         dataset = table.labelled(label, record.fraud_label)
         spare = identifiers(dataset.table)
-        settle_features(model, dataset, spare if info.feature_count == dataset.table.shape[1] - len(spare) else ())
+        spare = spare if info.feature_count == dataset.table.shape[1] - len(spare) else []
+        settle_features(model, dataset, spare)
+        if spare and model.info.order_is_assumed:
+            cause = f"The model does not name its columns, and seems to read {list(model.info.features or ())}."
+            raise CannotRun(Problem(cause, LIST_FEATURES, dataset.path))
         features = dataset.table[list(model.info.features or ())]
         coded = {name: "category" for name, known in model.info.categories.items() if known and name in features}
         influence = influence_on(model, features.iloc[balanced_rows(dataset.fraud, 250)])
@@ -79,7 +84,8 @@ def _write(record: ModelRecord, path: Path) -> Draft:
     inventory = path.with_stem(f"{path.stem}.{slug}") if path.exists() else path
     keys = {"id": record.id, "name": record.name, "owner": record.owner} | record.model_dump(exclude_defaults=True)
     keys |= {"label": label, "action_space": space, "sha256": info.sha256}
-    keys |= {} if info.features else {"features": list(features)}
+    # In the record, an assumed order would pass for the word of the model's author.
+    keys |= {} if info.features or model.info.order_is_assumed else {"features": list(features)}
     needs_threshold = record.threshold is None and info.threshold is None and not info.decisions_only
     texts = {
         inventory: "\n".join(_lines(keys, path.parent, needs_threshold)) + "\n",

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from validator.errors import CannotRun, Problem, suggest
 from validator.inputs.action_space import ActionSpace, Move, Value
@@ -17,7 +16,6 @@ from validator.space.checks.catalogue import Catalogue, Misfit
 from validator.space.checks.derived import check_derived
 from validator.space.checks.sessions import session_problems
 from validator.space.columns import as_column
-from validator.space.feature_action import Way
 
 
 def bind_action_space(spec: ActionSpace, data: Dataset, catalogue: Catalogue) -> ActionSpace:
@@ -152,17 +150,12 @@ class _Binder:
         if move.set is not None:
             update["set"] = self.levels(name, move.set, (*keys, "set"))
         move = move.model_copy(update=update)
-        if name in self.data.maybe_fractional and self.gives_fractions(name, move):
+        if name in self.data.maybe_fractional and _asks_for_fractions(move):
             cause = f"This move gives fractions, and the data's file does not show whether {name!r} can hold them."
             self.refuse(keys, cause, "Add `round: 0` to keep it whole, or the decimals to keep, as in `round: 2`.")
         if name in self.data.integers and self.data.table[name].dtype.kind == "f":
             return move.model_copy(update={"round": min(move.round or 0, 0)})
         return move
-
-    def gives_fractions(self, name: str, move: Move) -> bool:
-        column = as_column(self.data.table[name])
-        values, _, inside = Way.bind(name, move, column, integer=False).reach(pd.unique(column)[:100])
-        return bool((np.abs(values - np.rint(values))[inside] > 1e-6).any())
 
     def levels(self, name: str, given: list[Value] | dict[Value, Cost], keys: Keys) -> list[Value] | dict[Value, Cost]:
         typed = {}
@@ -177,3 +170,9 @@ class _Binder:
             if count > 1:
                 self.refuse(keys, f"{name!r} has {count} costs for the value {level}.", "Keep one.")
         return {level: given[value] for value, level in typed.items()}
+
+
+def _asks_for_fractions(move: Move) -> bool:
+    """Those of a `scale` or of standard deviations are incidental, and a column that has only whole values stays so."""
+    written = (*move.shift, move.step or 1) if move.shift and move.units == "raw" else ()
+    return move.round is None and any(number % 1 for number in written)
