@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +30,15 @@ class CannotRun(Exception):
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.problems))
+
+
+@contextmanager
+def collecting(problems: list[Problem]) -> Iterator[None]:
+    """A step that fails adds to the list, so that those of independent steps can be raised together."""
+    try:
+        yield
+    except CannotRun as error:
+        problems += error.problems
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

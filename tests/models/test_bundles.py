@@ -13,7 +13,7 @@ from xgboost import XGBClassifier
 from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, assert_proof_agrees, load, save
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
-from validator.models.naming import settle_features
+from validator.models.checks.naming import settle_features
 from validator.models.threshold import settle_threshold
 
 X = TABLE[NUMBERS]

@@ -19,9 +19,9 @@ from xgboost import XGBClassifier
 from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, assert_proof_agrees, make_records
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
+from validator.models.checks.naming import settle_features
 from validator.models.estimator import EstimatorModel
 from validator.models.model import ModelInfo, Unavailable
-from validator.models.naming import settle_features
 from validator.models.threshold import settle_threshold
 
 X = TABLE[NUMBERS]

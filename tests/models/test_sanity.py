@@ -12,11 +12,11 @@ from sklearn.svm import LinearSVC
 from tests.models.records import FRAUD, LABELS, NUMBERS, TABLE, load, make_records, save
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
+from validator.models.checks.naming import settle_features
+from validator.models.checks.ranking import auc_gain, placements
+from validator.models.checks.sanity import check_scores
 from validator.models.estimator import EstimatorModel
 from validator.models.model import Unavailable
-from validator.models.naming import settle_features
-from validator.models.ranking import auc_gain, placements
-from validator.models.sanity import check_scores
 
 HOLDOUT = Dataset(*make_records(600, seed=1))
 FITTED = make_pipeline(StandardScaler(), LogisticRegression()).fit(TABLE[NUMBERS], LABELS)

@@ -14,8 +14,8 @@ from pydantic import ValidationError
 from tests.services.loopback import HANG_UP, Reply, serving
 from validator.errors import CannotRun
 from validator.inputs.endpoint import Endpoint, endpoint_at
-from validator.models.endpoint import EndpointModel, QueryCapReached
-from validator.models.endpoint_request import request_body
+from validator.models.endpoint.model import EndpointModel, QueryCapReached
+from validator.models.endpoint.request import request_body
 
 TABLE = pd.DataFrame({"name": list("vwxyz"), "channel": ["web", "NA", None, "web", "app"], "x": np.arange(5) / 7})
 SECRET = "s3cret-token-value"
@@ -172,7 +172,7 @@ def test_the_cap_is_hard(server):
 def test_requests_are_spaced(server, monkeypatch):
     slept = []
     clock = SimpleNamespace(sleep=slept.append, monotonic=lambda: sum(slept))
-    monkeypatch.setattr("validator.models.endpoint.time", clock)
+    monkeypatch.setattr("validator.models.endpoint.model.time", clock)
     model_at(server, batch_size=1, requests_per_second=4).score(TABLE)
     assert slept == [0, 0.25, 0.25, 0.25, 0.25]
 

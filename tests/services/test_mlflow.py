@@ -13,7 +13,7 @@ import pytest
 
 from validator.errors import CannotRun
 from validator.inputs.endpoint import Endpoint
-from validator.models.endpoint import EndpointModel
+from validator.models.endpoint.model import EndpointModel
 
 MLFLOW = os.environ.get("VALIDATE_TEST_MLFLOW") or shutil.which("mlflow")
 SAVE = """

@@ -6,7 +6,6 @@ differentiated in closed form and its preprocessing by central differences, whic
 
 from __future__ import annotations
 
-import copy
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -17,6 +16,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from validator.models.model import Unavailable
+from validator.models.remembered import remembering_texts
 from validator.models.structure import linear
 from validator.models.structure.kinds import kind, kinds
 from validator.models.structure.learner import dense
@@ -26,7 +26,6 @@ from validator.models.structure.steps import run, trace
 from validator.models.structure.wrappers import take_apart
 
 NETWORKS = kinds("sklearn", "MLPClassifier MLPRegressor")
-VECTORIZERS = kinds("sklearn", "TfidfVectorizer CountVectorizer HashingVectorizer")
 ROWS_AT_A_TIME = 8000
 RELATIVE_STEP = 1e-5
 SMALLEST_STEP = 1e-7
@@ -40,7 +39,7 @@ class Gradient:
     ) -> None:
         parts = take_apart(estimator, output)
         self._learner, self._prepare = parts.learner, prepare
-        self._steps = [_remembering_texts(step) for step in parts.steps]
+        self._steps = [remembering_texts(step) for step in parts.steps]
         self._features = list(features)
         if kind(self._learner) in linear.KINDS and getattr(self._learner, "kernel", "linear") == "linear":
             self._weights: np.ndarray | None = linear.coefficients(self._learner)[0]
@@ -121,34 +120,6 @@ def _apart(reached: dict[str, np.ndarray]) -> list[list[str]]:
         group[0].append(feature)
         group[1].update(own)
     return [names for names, _ in groups]
-
-
-class _Remembered:
-    """A branch that reads a text. That is the slowest part of its pipeline, and no difference changes it."""
-
-    def __init__(self, branch: Any) -> None:
-        self._branch = branch
-        self._texts: list[str] | None = None
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._branch, name)
-
-    def transform(self, texts: Any) -> Any:
-        codes, distinct = pd.factorize(np.asarray(texts))
-        if list(distinct) != self._texts:
-            self._texts, self._made = list(distinct), self._branch.transform(distinct)
-        return self._made[codes]
-
-
-def _remembering_texts(step: Any) -> Any:
-    if kind(step) != "sklearn.ColumnTransformer":
-        return step
-    step = copy.copy(step)
-    step.transformers_ = [
-        (name, _Remembered(branch) if kind(branch) in VECTORIZERS else branch, columns)
-        for name, branch, columns in step.transformers_
-    ]
-    return step
 
 
 def _network_slopes(network: Any, columns: np.ndarray) -> np.ndarray:

@@ -25,7 +25,7 @@ from validator.models.plan import Contents, Plan
 
 def load_model(source: ModelSource, *, jobs: int = 1) -> Model:
     if source.endpoint:
-        from validator.models.endpoint import EndpointModel
+        from validator.models.endpoint.model import EndpointModel
 
         return EndpointModel(source.endpoint, fraud_label=source.fraud_label, higher_is=source.higher_is)
     if source.artifact is None:

@@ -1,14 +1,13 @@
 """Reads every file that an inventory record names but the model, and checks each against the others."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from validator.assessment.findings import finding_id
-from validator.errors import CannotRun, Problem
+from validator.errors import CannotRun, Problem, collecting
 from validator.inputs.action_space import ActionSpace
 from validator.inputs.dataset import Dataset
 from validator.inputs.formula import Formula
@@ -75,13 +74,6 @@ class _Reading:
             categories=self.categories,
         )
 
-    @contextmanager
-    def step(self) -> Iterator[None]:
-        try:
-            yield
-        except CannotRun as error:
-            self.problems += error.problems
-
     def record_columns(self) -> dict[tuple[str | int, ...], str]:
         """The columns that the record names outside its formulas, by the keys that lead to them."""
         record = self.record
@@ -109,21 +101,21 @@ class _Reading:
     def bundle(self) -> Bundle:
         data = training = None
         spaces: list[ActionSpace] = []
-        with self.step():
+        with collecting(self.problems):
             policy = read_policy(self.record.policy)
-        with self.step():
+        with collecting(self.problems):
             table = self.read_holdout()
             # A bad label need not hide the faults in the action space.
             data = Dataset(table.frame, np.zeros(len(table.frame), bool), table.path, table.integers)
-            with self.step():
+            with collecting(self.problems):
                 data = table.labelled(self.record.label, self.record.fraud_label)
             if table.one_hot:
                 self.notes.append(f"The model's one-hot columns were made from the data's {', '.join(table.one_hot)}.")
             self.check_record(data, table)
             for spec in self.specs:
-                with self.step():
+                with collecting(self.problems):
                     spaces.append(self.bind(spec, data, table))
-        with self.step():
+        with collecting(self.problems):
             training = self.read_training(data)
         if self.problems or data is None:
             raise CannotRun(*dict.fromkeys(self.problems))
@@ -154,7 +146,7 @@ class _Reading:
 
     def read_file(self, pattern: Path, wanted: Wanted) -> Table:
         table = read_for_model(newest_file(pattern), wanted, self.features or ())
-        with self.step():
+        with collecting(self.problems):
             table.require(self.features or (), "which the model reads")
         return table
 
@@ -177,7 +169,7 @@ class _Reading:
             except Misfit as misfit:
                 self.problems.append(record.problem(*misfit.args, *keys))
         self.notes += catalogue.unseen
-        with self.step():
+        with collecting(self.problems):
             self.notes += check_categories(data, self.categories)
 
     def bind(self, spec: ActionSpace, data: Dataset, table: Table) -> ActionSpace:

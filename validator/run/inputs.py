@@ -11,14 +11,14 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from validator.errors import CannotRun, Problem
+from validator.errors import CannotRun, Problem, collecting
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.model_source import ModelSource
 from validator.inputs.sample import Sample, Sampled, data_at, take_sample
+from validator.models.checks.naming import settle_features
+from validator.models.checks.sanity import check_scores
 from validator.models.load import load_model
 from validator.models.model import Model
-from validator.models.naming import settle_features
-from validator.models.sanity import check_scores
 from validator.models.threshold import settle_threshold
 from validator.run.bundle import Bundle, read_inputs
 from validator.space.checks.codes import check_codes
@@ -71,14 +71,6 @@ def load_inputs(
 ) -> Iterator[Inputs]:
     """Raises the problems of independent steps together. Without `score`, an endpoint is sent nothing."""
     problems: list[Problem] = []
-
-    @contextmanager
-    def step() -> Iterator[None]:
-        try:
-            yield
-        except CannotRun as error:
-            problems.extend(error.problems)
-
     with ExitStack() as loaded:
 
         def load(source: ModelSource) -> Model:
@@ -88,17 +80,17 @@ def load_inputs(
                 log.warning(notice)
             return opened
 
-        with step():
+        with collecting(problems):
             if model is None and not (record.artifact or record.endpoint):
                 raise CannotRun(record.problem(f"{record.id} names no model.", "Give MODEL, or add `artifact`."))
             model = model or load(record)
             decision = _decide(model, record)
         others: dict[str, Decision] = {}
         for challenger in record.challengers if challengers else ():
-            with step():
+            with collecting(problems):
                 other = load(challenger)
                 others[challenger.name] = Decision.at(other, settle_threshold(other.info, challenger.threshold))
-        with step():
+        with collecting(problems):
             known = (model.info.features, model.info.numbers, model.info.categories) if model else ()
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
@@ -106,9 +98,9 @@ def load_inputs(
             rules = sorted(record.decision.columns) if record.decision else []
             read = [*(bundle.features or bundle.data.table), *rules]
             for spec in bundle.spaces:
-                with step():
+                with collecting(problems):
                     spaces.append(space := Space(spec, bundle.data, seed))
-                    with step():
+                    with collecting(problems):
                         notes += check_codes(space)
                     notes += check_ties(space, read)
             bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)))

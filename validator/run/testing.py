@@ -16,7 +16,7 @@ from validator.assessment.whatif import Sensitivity
 from validator.attacks.rates import Rates
 from validator.attacks.test import Case, Outcome, Skipped, Test
 from validator.errors import CannotRun
-from validator.models.endpoint import QueryCapReached
+from validator.models.endpoint.model import QueryCapReached
 from validator.models.model import Unavailable
 from validator.run.inputs import Inputs
 from validator.run.options import Options

@@ -16,10 +16,10 @@ from validator.inputs.reading import build_spec
 from validator.inputs.tables.cells import Wanted
 from validator.inputs.tables.dummies import read_for_model
 from validator.inputs.yaml_text import yaml_word
+from validator.models.checks.naming import settle_features
+from validator.models.checks.ranking import balanced_rows
 from validator.models.columns import LIST_FEATURES
 from validator.models.load import load_model
-from validator.models.naming import settle_features
-from validator.models.ranking import balanced_rows
 from validator.models.threshold import settle_threshold
 from validator.space.checks.encodings import missing_codes
 from validator.starter.columns import find_label, identifiers, influence_on

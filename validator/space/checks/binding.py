@@ -174,5 +174,5 @@ class _Binder:
 
 def _asks_for_fractions(move: Move) -> bool:
     """Those of a `scale` or of standard deviations are incidental, and a column that has only whole values stays so."""
-    written = (*move.shift, move.step or 1) if move.shift and move.units == "raw" else ()
-    return move.round is None and any(number % 1 for number in written)
+    written = (*move.shift, move.step or 1) if move.shift and move.units == "raw" else move.set or ()
+    return move.round is None and any(number % 1 for number in written if isinstance(number, float))

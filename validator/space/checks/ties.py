@@ -12,7 +12,7 @@ from validator.errors import CannotRun
 from validator.inputs.action_space import Move
 from validator.inputs.formula import Formula
 from validator.inputs.yaml_text import yaml_word
-from validator.models.ranking import balanced_rows
+from validator.models.checks.ranking import balanced_rows
 from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
 from validator.space.checks.encodings import are_surely_exclusive, decoded, one_hot_groups
 from validator.space.checks.lookups import find_lookups

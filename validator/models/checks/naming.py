@@ -10,7 +10,7 @@ import pandas as pd
 
 from validator.errors import CannotRun, Problem
 from validator.inputs.dataset import Dataset
-from validator.models.column_order import WrongOrder, is_order_shown
+from validator.models.checks.column_order import WrongOrder, is_order_shown
 from validator.models.columns import LIST_FEATURES
 from validator.models.model import Model
 

@@ -12,8 +12,8 @@ import pandas as pd
 
 from validator.errors import CannotRun, Problem, suggest
 from validator.inputs.endpoint import Endpoint
-from validator.models.endpoint_reply import BadReply, Label, read_reply
-from validator.models.endpoint_request import request_body, rows_per_request
+from validator.models.endpoint.reply import BadReply, Label, read_reply
+from validator.models.endpoint.request import request_body, rows_per_request
 from validator.models.model import Model, ModelInfo
 
 ROWS_TO_TELL_LABELS = 100

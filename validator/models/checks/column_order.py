@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from validator.errors import CannotRun
+from validator.models.checks.ranking import auc_gain, balanced_rows, log_odds, placements, surely_lower
 from validator.models.model import Model, Unavailable
-from validator.models.ranking import auc_gain, balanced_rows, log_odds, placements, surely_lower
 
 _CLEAR_MISFIT = 0.4
 _CLEAR_LOSS, _CLEAR_AUC = 0.1, 0.05

@@ -9,8 +9,8 @@ import pandas as pd
 
 from validator.errors import CannotRun
 from validator.inputs.dataset import Dataset
+from validator.models.checks.ranking import balanced_rows, log_odds, placements, surely_lower
 from validator.models.model import Model
-from validator.models.ranking import balanced_rows, log_odds, placements, surely_lower
 
 _COIN = np.log(2)
 _PRIOR_SHIFTS = np.linspace(-1, 8, 19)[:, None]

@@ -6,9 +6,9 @@ import numpy as np
 
 from validator.errors import CannotRun, Problem
 from validator.inputs.dataset import Dataset
+from validator.models.checks.ranking import auc_gain, balanced_rows, placements
+from validator.models.checks.scaling import wants_scaling
 from validator.models.model import Model
-from validator.models.ranking import auc_gain, balanced_rows, placements
-from validator.models.scaling import wants_scaling
 
 _ROUNDING = 1e-6  # float32 arithmetic, which many models use
 _FEWEST_TO_JUDGE = 10
