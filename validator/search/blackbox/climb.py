@@ -18,7 +18,7 @@ FAIR_TRY = 6
 """After so many rounds with no evasion, a lattice that a proof can score whole is left to that."""
 BARREN_ROUNDS = 8
 """So many in a row without a new point mean that a small lattice is exhausted."""
-PATIENCE = {Goal.COST: 14, Goal.MOVES: 6, Goal.PROFIT: 10, Goal.ANY: 0}
+PATIENCE = {Goal.COST: 17, Goal.MOVES: 6, Goal.PROFIT: 10, Goal.ANY: 0}
 """Once a record has evaded: the rounds without progress after which a goal is given up."""
 PATIENCE_WITH_MANY_EDITS = {Goal.COST: 5, Goal.MOVES: 2, Goal.PROFIT: 4, Goal.ANY: 0}
 """Where a session has more edits than can be scored, rounds are larger, rows dearer, and late gains rare."""

@@ -86,7 +86,10 @@ def _solve(
     states: Cube,
     picks: Choices,
 ) -> int:
-    """From each draw, the options of the cheapest that should evade, of the strongest, and of one part of the way."""
+    """From each draw, the options of the cheapest that should evade, of the strongest, and of one part of the way.
+
+    Each row of the noise becomes that draw's effects. Prices are in bands.
+    """
     made = 0
     for draw, doubted in enumerate(noise):
         doubt, caution = draw / max(len(noise) - 1, 1), -0.1 * np.log1p(-luck[draw, 0])
@@ -94,9 +97,8 @@ def _solve(
         for group in range(len(starts) - 1):
             options, factor = range(starts[group], starts[group + 1]), np.exp(0.3 * doubt * doubted[-1 - group])
             for option in options:
-                doubted[option] = effect[option] * factor + doubt * wariness[option] * (
-                    0.05 * doubted[option] + caution
-                )
+                margin = doubt * wariness[option] * (0.05 * doubted[option] + caution)
+                doubted[option] = effect[option] * factor + margin
             count = _extend(states[group, :count], options, price, doubted, load, limits, states[group + 1])
         cheapest = part_way = 0
         for state in range(1, count):
@@ -125,18 +127,13 @@ def _extend(
             total, spent = old[state, EFFECT] + effect[option], old[state, PRICE] + price[option]
             if not spent < BINS:
                 break
-            band = np.uint32(spent)
-            if total < new[band, EFFECT]:
+            band = new[np.uint32(spent)]
+            if total < band[EFFECT]:
                 for k in range(len(limits)):
                     if old[state, LOADS + k] + load[k, option] > limits[k]:
                         break
                 else:
-                    new[band, EFFECT], new[band, PRICE], new[band, OPTION], new[band, PARENT] = (
-                        total,
-                        spent,
-                        option,
-                        state,
-                    )
+                    band[EFFECT], band[PRICE], band[OPTION], band[PARENT] = total, spent, option, state
     count, lowest = 0, np.inf
     for kept in new:
         if kept[EFFECT] < lowest:

@@ -34,6 +34,7 @@ class Menu:
         gain = trials.space.spec.gain if Goal.PROFIT in trials.goals else None
         movers = [position for name in (gain.names if gain else ()) for position in trials.space.movers.get(name, ())]
         self.pays = np.isin(positions, movers)[self.group]
+        """Whether an item's action can change the gain."""
         self.effect, self.gain, self.wanted = np.zeros((3, len(self.cost)))
         self.is_new = np.ones(len(self.cost), bool)
         self.is_front = self.level == 0
