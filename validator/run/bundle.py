@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from validator.inputs.overlap import shared_rows
 from validator.inputs.policy import Policy, read_policy
 from validator.inputs.reading import salvage
 from validator.inputs.tables.cells import Wanted
-from validator.inputs.tables.dummies import read_for_model
+from validator.inputs.tables.dummies import Dummies, columns_behind, read_for_model
 from validator.inputs.tables.reader import Table
 from validator.space.checks.binding import bind_action_space
 from validator.space.checks.catalogue import Catalogue, Misfit
@@ -35,6 +34,8 @@ class Bundle:
     """Sentences for the report."""
     features: tuple[str, ...] | None
     """The model's columns as the table spells them: LightGBM stores `tx amount` as `tx_amount`."""
+    dummies: Dummies
+    """The table's columns that the model reads as flags."""
     seen_in_training: np.ndarray
     """True for each held-out record that the training data has too."""
 
@@ -65,6 +66,7 @@ class _Reading:
         named += [name for spec in self.specs for name in sorted(spec.columns)]
         spelt = {name.replace(" ", "_"): name for name in named if name not in (features or ())}
         self.features = None if features is None else tuple(spelt.get(name, name) for name in features)
+        self.dummies: Dummies = {}
         self.categories = {spelt.get(name, name): values for name, values in categories.items()}
         self.wanted = Wanted.of(
             record,
@@ -109,8 +111,6 @@ class _Reading:
             data = Dataset(table.frame, np.zeros(len(table.frame), bool), table.path, table.integers)
             with collecting(self.problems):
                 data = table.labelled(self.record.label, self.record.fraud_label)
-            if table.one_hot:
-                self.notes.append(f"The model's one-hot columns were made from the data's {', '.join(table.one_hot)}.")
             self.check_record(data, table)
             for spec in self.specs:
                 with collecting(self.problems):
@@ -121,14 +121,20 @@ class _Reading:
             raise CannotRun(*dict.fromkeys(self.problems))
         seen = np.zeros(len(data.table), bool)
         if training:
-            seen = shared_rows(data.table, training.table, self.features or data.table.columns)
-        return Bundle(data, training, tuple(spaces), policy, tuple(dict.fromkeys(self.notes)), self.features, seen)
+            seen = shared_rows(data.table, training.table, self.read or data.table.columns)
+        notes = tuple(dict.fromkeys(self.notes))
+        return Bundle(data, training, tuple(spaces), policy, notes, self.features, self.dummies, seen)
+
+    @property
+    def read(self) -> tuple[str, ...]:
+        return columns_behind(self.features or (), self.dummies)
 
     def read_holdout(self) -> Table:
         if self.record.data is None:
             fix = "Add `data:` to the record, or pass --data."
             raise CannotRun(self.record.problem(f"{self.record.id} has no held-out data.", fix))
-        return self.read_file(self.record.data, self.wanted)
+        table, self.dummies = read_for_model(newest_file(self.record.data), self.wanted, self.features or ())
+        return self.with_features(table)
 
     def read_training(self, holdout: Dataset | None) -> Dataset | None:
         if self.record.training_data is None:
@@ -141,21 +147,22 @@ class _Reading:
             numbers = [name for name, kind in types.items() if kind.kind in "iuf" and holdout.table[name].count()]
             names = [self.record.label, *types.index]
             wanted = replace(wanted, names=names, others=False, numbers=numbers, categories=texts | self.categories)
-        table = self.read_file(self.record.training_data, wanted)
-        return table.labelled(self.record.label, self.record.fraud_label)
+        table, dummies = read_for_model(newest_file(self.record.training_data), wanted, self.features or ())
+        self.dummies = self.dummies if holdout else dummies
+        return self.with_features(table).labelled(self.record.label, self.record.fraud_label)
 
-    def read_file(self, pattern: Path, wanted: Wanted) -> Table:
-        table = read_for_model(newest_file(pattern), wanted, self.features or ())
+    def with_features(self, table: Table) -> Table:
         with collecting(self.problems):
-            table.require(self.features or (), "which the model reads")
+            table.require(self.read, "which the model reads")
         return table
 
     def catalogue(self, data: Dataset, table: Table) -> Catalogue:
-        catalogue = Catalogue(data, self.categories, table.cells.header)
+        trained = {name: [it for it in group if it is not None] for name, group in self.dummies.items()}
+        catalogue = Catalogue(data, self.categories | trained, table.cells.header)
         catalogue.withheld[self.record.label] = "is the label", "Name a column that the bank sees when it decides."
-        for name, group in table.one_hot.items():
-            flag = next(filter(None, group.values()))
-            catalogue.withheld[name] = "is read as one-hot columns", f"Name one of those, such as {flag!r}."
+        for name, group in self.dummies.items():
+            reason = f"is a flag that is made from {name!r}", f"Name {name!r} and its values."
+            catalogue.withheld |= dict.fromkeys(filter(None, group.values()), reason)
         return catalogue
 
     def check_record(self, data: Dataset, table: Table) -> None:
@@ -174,11 +181,9 @@ class _Reading:
 
     def bind(self, spec: ActionSpace, data: Dataset, table: Table) -> ActionSpace:
         catalogue = self.catalogue(data, table)
-        made = {name: group for name, group in table.one_hot.items() if name in spec.columns}
-        spec = spec.model_copy(update={"one_hot": spec.one_hot | made})
         bound = bind_action_space(spec, data, catalogue)
         self.notes += catalogue.unseen
         if not self.problems:
             rules = sorted(self.record.decision.columns) if self.record.decision else []
-            self.notes += check_reach(bound, [*(self.features or data.table.columns), *rules])
+            self.notes += check_reach(bound, [*(self.read or data.table.columns), *rules])
         return bound

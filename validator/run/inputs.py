@@ -11,12 +11,15 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
+from validator.assessment.wording import listed
 from validator.errors import CannotRun, Problem, collecting
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.model_source import ModelSource
 from validator.inputs.sample import Sample, Sampled, data_at, take_sample
+from validator.inputs.tables.dummies import columns_behind, find_dummies
 from validator.models.checks.naming import settle_features
 from validator.models.checks.sanity import check_scores
+from validator.models.dummies import DummiesModel, reading_categories
 from validator.models.load import load_model
 from validator.models.model import Model
 from validator.models.threshold import settle_threshold
@@ -96,7 +99,7 @@ def load_inputs(
             spaces: list[Space] = []
             notes = list(bundle.notes)
             rules = sorted(record.decision.columns) if record.decision else []
-            read = [*(bundle.features or bundle.data.table), *rules]
+            read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
             for spec in bundle.spaces:
                 with collecting(problems):
                     spaces.append(space := Space(spec, bundle.data, seed))
@@ -107,7 +110,9 @@ def load_inputs(
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
             raise CannotRun(*dict.fromkeys(problems))
-        _name_columns(record, model, bundle, [other.model for other in others.values()])
+        model = _production_model(record, model, bundle)
+        decision = replace(decision, model=model)
+        others = {name: replace(it, model=_challenger(record, name, it.model, bundle)) for name, it in others.items()}
         sample = _within_cap(sample, model.queries_left, seed)
         inputs = Inputs(record, model, bundle, sample, spaces, decision, others, np.zeros(0), np.zeros(0, bool), ())
         yield _scored(inputs) if score or not model.info.remote else inputs
@@ -130,13 +135,30 @@ def _decide(model: Model, record: ModelRecord) -> Decision:
     return decision
 
 
-def _name_columns(record: ModelRecord, model: Model, bundle: Bundle, challengers: list[Model]) -> None:
+def _not_features(record: ModelRecord) -> list[str | None]:
+    return [record.production_score, *(record.sample.columns if record.sample else ())]
+
+
+def _production_model(record: ModelRecord, model: Model, bundle: Bundle) -> Model:
     if bundle.features is not None and bundle.features != model.info.features:
         model.name_features(bundle.features)
-    exclude = [record.production_score, *(record.sample.columns if record.sample else ())]
-    settle_features(model, bundle.data, exclude, is_reconciled=bool(record.production_score))
-    for challenger in challengers:
-        settle_features(challenger, bundle.data, exclude)
+    settle_features(model, bundle.data, _not_features(record), is_reconciled=bool(record.production_score))
+    return reading_categories(model, bundle.dummies)
+
+
+def _challenger(record: ModelRecord, name: str, model: Model, bundle: Bundle) -> Model:
+    data = bundle.data
+    try:
+        settle_features(model, data, _not_features(record))
+        model = reading_categories(model, find_dummies(data.table, model.info.features or (), data.path))
+        if absent := [feature for feature in model.info.features or () if feature not in data.table]:
+            cause = f"The data lacks columns that it reads: {listed(absent)}."
+            raise CannotRun(Problem(cause, "Add them, or remove the challenger.", data.path))
+        if not model.info.remote:
+            model.score(data.table.head(100))
+    except CannotRun as error:
+        raise CannotRun(*(replace(it, cause=f"The challenger {name!r}: {it.cause}") for it in error.problems)) from None
+    return model
 
 
 def _within_cap(sample: Sampled, queries: float, seed: int) -> Sampled:
@@ -160,6 +182,9 @@ def _scored(inputs: Inputs) -> Inputs:
         production = pd.to_numeric(data.table[record.production_score], errors="coerce").to_numpy(float)
     threshold = None if record.decision else decision.segments[0].decline
     limits = replace(decision, rules=()).limit(data.table)
-    notes = check_scores(inputs.model, data, scores, production=production, threshold=threshold, limits=limits)
+    model, seen = inputs.model, data
+    if isinstance(model, DummiesModel):  # a scaler that is missing would have scaled the flags too
+        model, seen = model.inner, replace(data, table=model.flagged(data.table))
+    notes = check_scores(model, seen, scores, production=production, threshold=threshold, limits=limits)
     stopped = ~(scores < decision.limit(data.table))
     return replace(inputs, scores=scores, stopped=stopped, notes=notes)

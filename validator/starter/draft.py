@@ -9,16 +9,18 @@ from pathlib import Path
 
 import yaml
 
+from validator.assessment.wording import listed
 from validator.errors import CannotRun, Problem
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import newest_file
 from validator.inputs.reading import build_spec
 from validator.inputs.tables.cells import Wanted
-from validator.inputs.tables.dummies import read_for_model
+from validator.inputs.tables.dummies import columns_behind, read_for_model
 from validator.inputs.yaml_text import yaml_word
 from validator.models.checks.naming import settle_features
 from validator.models.checks.ranking import balanced_rows
 from validator.models.columns import LIST_FEATURES
+from validator.models.dummies import reading_categories
 from validator.models.load import load_model
 from validator.models.threshold import settle_threshold
 from validator.space.checks.encodings import missing_codes
@@ -58,21 +60,26 @@ def _with_its_option(problem: Problem) -> Problem:
 
 def _write(record: ModelRecord, path: Path) -> Draft:
     label = None if record.label == _UNKNOWN else record.label
-    with closing(load_model(record)) as model:
-        info = model.info
+    with closing(load_model(record)) as opened:
+        info = opened.info
         if record.threshold is not None:
             settle_threshold(info, record.threshold)
         names = [*filter(None, [label]), *(info.features or ())]
         wanted = Wanted.of(record, names, numbers=info.numbers, categories=info.categories)
-        table = read_for_model(newest_file(record.data or Path()), wanted, info.features or ())
-        table.require(info.features or (), "which the model reads")
-        label = label or find_label(table, info.features or ())
+        table, dummies = read_for_model(newest_file(record.data or Path()), wanted, info.features or ())
+        read = columns_behind(info.features or (), dummies)
+        table.require(read, "which the model reads")
+        label = label or find_label(table, read)
         dataset = table.labelled(label, record.fraud_label)
         spare = identifiers(dataset.table)
         spare = spare if info.feature_count == dataset.table.shape[1] - len(spare) else []
-        settle_features(model, dataset, spare)
+        settle_features(opened, dataset, spare)
+        model = reading_categories(opened, dummies)
         if spare and model.info.order_is_assumed:
-            cause = f"The model does not name its columns, and seems to read {list(model.info.features or ())}."
+            cause = (
+                f"The model does not name its columns. The data has more than it reads, and {listed(spare)} would have "
+                f"to be left out on a guess. It seems to read {list(model.info.features or ())}."
+            )
             raise CannotRun(Problem(cause, LIST_FEATURES, dataset.path))
         features = dataset.table[list(model.info.features or ())]
         coded = {name: "category" for name, known in model.info.categories.items() if known and name in features}
@@ -89,7 +96,7 @@ def _write(record: ModelRecord, path: Path) -> Draft:
     needs_threshold = record.threshold is None and info.threshold is None and not info.decisions_only
     texts = {
         inventory: "\n".join(_lines(keys, path.parent, needs_threshold)) + "\n",
-        space: draft_space(features, dataset.integers, influence, table.one_hot),
+        space: draft_space(features, dataset.integers, influence),
     }
     write_new({file: text.encode() for file, text in texts.items()}, "Remove it, or give another --inventory-id.")
     return Draft(inventory, space, needs_threshold, missing_codes(features))

@@ -29,20 +29,10 @@ draft: true   # remove once reviewed; until then page one of the report says so
 budget: 3"""
 
 
-def draft_space(
-    table: pd.DataFrame,
-    integers: frozenset[str],
-    influence: Mapping[str, float],
-    made: Mapping[str, dict[str, str | None]],
-) -> str:
-    """`table` has the model's columns, and `influence` each one's share of its score.
-
-    The one-hot groups in `made` are single columns in the file, and so need no declaring.
-    """
+def draft_space(table: pd.DataFrame, integers: frozenset[str], influence: Mapping[str, float]) -> str:
+    """`table` has the model's columns, and `influence` each one's share of its score."""
     codes = missing_codes(table)
-    stored = table.drop(columns=[flag for group in made.values() for flag in group.values() if flag])
-    derived, declared = derived_columns(decoded(stored, codes)), one_hot_groups(stored)
-    groups = {**made, **declared}
+    derived, groups = derived_columns(decoded(table, codes)), one_hot_groups(table)
     grouped = {name for group in groups.values() for name in group.values()}
     shares = {name: influence.get(name, 0.0) for name in table if name not in grouped and name not in derived}
     shares |= {name: sum(influence.get(column or "", 0.0) for column in groups[name].values()) for name in groups}
@@ -58,7 +48,7 @@ def draft_space(
         _OPENING,
         f"gain: {yaml_word(quote(amount))}   # what an approved record pays" if amount else "# gain: amount",
         *_block("missing", "These look like codes for a missing value. Remove any that is a real one.", codes),
-        *_block("one_hot", "Columns that together hold one category.", declared),
+        *_block("one_hot", "Columns that together hold one category.", groups),
         f"\n# Most influential first. Those after the first {MOVABLE} are switched off: remove the # to let one move.",
         "features:",
         *_features(ranked, moves, shares),

@@ -1,10 +1,12 @@
-"""Makes the columns that `pandas.get_dummies` made for training, from a file that holds the categories themselves."""
+"""Matches the flags that `pandas.get_dummies` made for training to a file that holds the categories themselves."""
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -15,55 +17,71 @@ from validator.inputs.tables.reader import Table, read_table
 RARE = 0.01
 """Of the records, the most that can have a category which training never met."""
 
+Dummies = dict[str, dict[Any, str | None]]
+"""For each column, the flag of each category. None is a missing value, or the flag that `drop_first` left out."""
 
-def read_for_model(path: Path, wanted: Wanted, features: Sequence[str]) -> Table:
-    """Where the model reads `channel_web` and the file has only `channel`, the flags take that column's place."""
+
+def read_for_model(path: Path, wanted: Wanted, features: Sequence[str]) -> tuple[Table, Dummies]:
+    """Where the model reads `channel_web` and the file has only `channel`, that column is read, as text."""
     table = read_table(path, wanted)
-    groups = _absent_flags(table, features)
-    if not groups:
-        return table
-    texts = {**wanted.categories, **dict.fromkeys(groups, ())}
-    table = read_table(path, replace(wanted, names=[*wanted.names, *groups], categories=texts))
-    # `dummy_na` gives missing values a flag too.
-    columns = {name: table.frame[name].fillna("nan") if "nan" in groups[name] else table.frame[name] for name in groups}
-    named = {name: _by_category(columns[name], group, path) for name, group in groups.items()}
-    one_hot = {name: group for name, group in named.items() if group}
-    flags = {
-        flag: (columns[name] == category).astype("int64")
-        for name, group in one_hot.items()
-        for category, flag in group.items()
-        if flag
-    }
-    frame = pd.concat([table.frame.drop(columns=list(one_hot)), pd.DataFrame(flags)], axis=1)
-    return replace(table, frame=frame, integers=table.integers.union(flags), one_hot=one_hot)
+    if columns := list(_absent_flags([*map(str.strip, table.cells.header), *table.frame], features)):
+        texts = {**wanted.categories, **dict.fromkeys(columns, ())}
+        table = read_table(path, replace(wanted, names=[*wanted.names, *columns], categories=texts))
+    return table, find_dummies(table.frame, features, path)
 
 
-def _absent_flags(table: Table, features: Sequence[str]) -> dict[str, dict[str, str]]:
-    """For each column of the file, the model's features that are named after it, by what follows its name."""
-    unread = set(map(fold, table.cells.header)) - set(map(fold, features))
+def find_dummies(table: pd.DataFrame, features: Sequence[str], path: Path | None) -> Dummies:
+    groups = _absent_flags(list(table), features)
+    return {name: group for name, flags in groups.items() if (group := _by_category(table[name], flags, path))}
+
+
+def columns_behind(features: Iterable[str], dummies: Dummies) -> tuple[str, ...]:
+    """The features, with each group of flags as its one column."""
+    source = {flag: name for name, group in dummies.items() for flag in group.values()}
+    return tuple(dict.fromkeys(source.get(name, name) for name in features))
+
+
+def _absent_flags(columns: Sequence[str], features: Sequence[str]) -> dict[str, dict[str, str]]:
+    """For each column, the model's features that are named after it, by what follows its name."""
+    present, read = set(map(fold, columns)), set(map(fold, features))
+    unread = {fold(name): name for name in columns if fold(name) not in read}
     groups: dict[str, dict[str, str]] = defaultdict(dict)
-    for flag in (name for name in features if name not in table.frame):
+    for flag in (name for name in features if fold(name) not in present):
         if cuts := [cut.start() for cut in re.finditer("(?<=.)_(?=.)", flag) if fold(flag[: cut.start()]) in unread]:
-            groups[flag[: cuts[-1]]][flag[cuts[-1] + 1 :]] = flag
+            groups[unread[fold(flag[: cuts[-1]])]][flag[cuts[-1] + 1 :]] = flag
     return groups
 
 
-def _by_category(column: pd.Series, flags: dict[str, str], path: Path) -> dict[str, str | None]:
+def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) -> dict[Any, str | None]:
     """Nothing where no value has a flag, since `amount_log` is then no category of `amount`."""
     counts = column.value_counts()
     # LightGBM stores a space as an underscore.
-    spelt = {value.replace(" ", "_"): value for value in counts.index} | {value: value for value in counts.index}
-    group: dict[str, str | None] = {spelt.get(category, category): flag for category, flag in flags.items()}
-    others = counts[~counts.index.isin(list(group))]
+    spelt = {str(it).replace(" ", "_"): it for it in counts.index} | {str(it): it for it in counts.index}
+    group: dict[Any, str | None] = {}
+    for category in (it for it in flags if it != "nan"):
+        with suppress(ValueError):
+            value = spelt.get(category, category)
+            group[float(value) if column.dtype.kind in "biuf" else value] = flags[category]
+    others = counts[[value not in group for value in counts.index]]
+    blank: dict[Any, str | None] = {None: flags["nan"]} if "nan" in flags else {}  # from `dummy_na`
     if len(others) == len(counts):
-        return {}
-    unused = {fold(category) for category in group if category not in counts.index}
+        return {} if group else blank
+    unused = {fold(str(category)) for category in group.keys() - set(counts.index)}
     # `drop_first` leaves out the category that sorts first. If the first flag is unused, it may be that one respelt.
-    dropped = [value for value in others.index if value < min(group)][:1] if min(group) in counts.index else []
-    strays = others.drop(dropped)
-    if strays.sum() > RARE * len(column) or unused.intersection(map(fold, others.index)):
-        odd = next((value for value in others.index if fold(value) in unused), None) or strays.index[0]
-        cause = f"The model reads {column.name!r} as one-hot columns, and has none for {odd!r}."
+    dropped = [it for it in others.index if _sorts_before(it, group)][:1] if min(group) in set(counts.index) else []
+    respelt, strays = [value for value in others.index if fold(str(value)) in unused], others.drop(dropped)
+    if respelt or strays.sum() > RARE * len(column):
+        cause = (
+            f"The model reads {column.name!r} as one-hot columns, and has none for {[*respelt, *strays.index][0]!r}."
+        )
         fix = f"Spell its values as in training ({', '.join(list(flags)[:20])}), or export the one-hot columns."
         raise CannotRun(Problem(cause, fix, path))
-    return dict.fromkeys(dropped) | group
+    return dict.fromkeys(dropped) | group | blank
+
+
+def _sorts_before(value: Any, others: Iterable[Any]) -> bool:
+    """As text, or as the numbers that the column may have held in training."""
+    with suppress(ValueError):
+        if float(value) < min(map(float, others)):
+            return True
+    return value < min(others)

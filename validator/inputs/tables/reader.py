@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -33,8 +33,6 @@ class Table:
     cells: Cells
     sequence: SequenceColumns | None
     maybe_fractional: frozenset[str]
-    one_hot: dict[str, dict[str, str | None]] = field(default_factory=dict)
-    """The file's columns that were turned into flags for the model, in the form of an action space's `one_hot`."""
 
     def require(self, names: Iterable[str], role: str) -> None:
         header = [cell for cell in self.cells.header if cell]
