@@ -77,6 +77,19 @@ def test_a_stand_in_needs_no_model_is_named_as_one_and_cannot_pass(tmp_path):
     assert not list(tmp_path.glob("*.sqlite"))
 
 
+def test_what_a_stand_in_misses_raises_no_finding_on_the_banks_model(tmp_path, capsys):
+    shop = Shop(tmp_path).write(training_data="train.parquet", policy="policy.yaml")
+    payments(100, 900).to_parquet(tmp_path / "train.parquet")
+    (tmp_path / "policy.yaml").write_text("criteria: {missed-under-attack: {tolerance: 0.01}}")
+    options = "--family", "logistic-regression", "--false-positive-rate", 0.001, "--format", "json"
+    stand_in(shop, *options, "--out", tmp_path / "out")
+    result = json.loads((tmp_path / "out/result.json").read_text())
+    assert result["population"]["missed"] > 0.1 * result["population"]["frauds"]
+    assert {finding["test"] for finding in result["findings"]} <= {"poisoning"}
+    said = capsys.readouterr().out
+    assert said.startswith("M-1-stand-in: ") and "not the bank's model" in said
+
+
 def test_a_stand_in_needs_training_data(tmp_path, capsys):
     assert stand_in(Shop(tmp_path).write()) == 2
     assert "training_data" in capsys.readouterr().err

@@ -1,10 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from validator.errors import CannotRun
 from validator.inputs.tables.cells import Wanted
-from validator.inputs.tables.dummies import read_for_model
+from validator.inputs.tables.dummies import find_dummies, read_for_model
+from validator.models.dummies import DummiesModel
+from validator.models.estimator import EstimatorModel
 
 RNG = np.random.default_rng(0)
 RAW = pd.DataFrame(
@@ -25,13 +28,17 @@ def read(table, features, tmp_path):
 
 @pytest.mark.parametrize("drop_first", [False, True])
 @pytest.mark.parametrize("dummy_na", [False, True])
-def test_the_flags_are_those_that_pandas_makes(tmp_path, drop_first, dummy_na):
+@pytest.mark.parametrize("as_text", [False, True])
+def test_the_flags_are_those_that_pandas_makes(tmp_path, drop_first, dummy_na, as_text):
     expected = pd.get_dummies(RAW, columns=CATEGORIES, drop_first=drop_first, dummy_na=False, dtype="int64")
     if dummy_na:
         expected["fault_nan"] = pd.get_dummies(RAW[["fault"]], dummy_na=True, dtype="int64")["fault_nan"]
-    table = read(RAW, list(expected), tmp_path)
-    pd.testing.assert_frame_equal(table.frame, expected, check_like=True)
-    assert table.one_hot["year"]["1994"] == (None if drop_first else "year_1994")
+    table, dummies = read(RAW, list(expected), tmp_path)
+    frame, dummies = (table.frame, dummies) if as_text else (RAW, find_dummies(RAW, list(expected), None))
+    model = DummiesModel(EstimatorModel(LogisticRegression().fit(expected, RAW.days > 4)), dummies)
+    assert model.info.features == tuple(RAW)
+    pd.testing.assert_frame_equal(model.flagged(frame), expected, check_like=True)
+    assert dummies["year"]["1994" if as_text else 1994] == (None if drop_first else "year_1994")
 
 
 @pytest.mark.parametrize(("old", "new"), [("Policy Holder", "Holder"), ("Third Party", "THIRD PARTY")])
@@ -41,4 +48,4 @@ def test_a_respelt_category_is_not_taken_for_the_dropped_one(tmp_path, old, new)
 
 
 def test_a_feature_that_only_shares_a_prefix_is_not_made_up(tmp_path):
-    assert "year_log" not in read(RAW, ["days", "year_log"], tmp_path).frame
+    assert not read(RAW, ["days", "year_log"], tmp_path)[1]

@@ -81,12 +81,12 @@ def test_the_run_stops_with_the_line_that_puts_it_right(space, text, line):
     ("text", "fix"),
     [
         ("features: {card_visa: {set: [1]}}", '{card: {"visa": "card_visa", "amex": "card_amex", "(other)": null}}'),
-        ("features: {region: {set: [other]}}", "Remove the move on region"),
+        ("features: {region: {set: [other]}}", "in place of region"),
         (
             "features: {amount: {scale: [0.5, 1]}, usual: {shift: [0, 9]}, ratio: {set: [1]}}",
-            "Remove the move on ratio",
+            "in place of ratio",
         ),
-        (AMOUNT + "frozen: [usual]", "list ratio, usual under `frozen`"),
+        (AMOUNT + "frozen: [usual]", "leave ratio, usual unchanged, list that under `frozen`"),
     ],
 )
 def test_a_part_cannot_move_without_the_whole(space, text, fix):
@@ -134,12 +134,12 @@ def test_few_records_and_negligible_inputs_prove_no_formula(space):
 def test_a_draft_passes_in_any_order_of_columns(space, seed):
     table = TABLE.assign(log_ratio=np.log(TABLE.ratio).round(4), log_amount=np.log1p(TABLE.amount))
     table = table.sample(frac=1, axis=1, random_state=seed)
-    assert notes(space(draft_space(table, frozenset(), {}, {}), table)) == []
+    assert notes(space(draft_space(table, frozenset(), {}), table)) == []
 
 
 def test_a_draft_prints_no_customers_own_value():
     table = TABLE[["usual"]].assign(email=[f"c{row // 2}@example.com" for row in ROW])
-    draft = draft_space(table, frozenset(), {}, {})
+    draft = draft_space(table, frozenset(), {})
     assert "@" not in draft
     assert str(table.usual.max()) not in draft
     assert table.usual.max() <= float(re.search(r"max: ([\d.]+)", draft)[1]) < 1.1 * table.usual.max()

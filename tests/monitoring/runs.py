@@ -29,7 +29,7 @@ def observe(history, on, found="high", owner="Ann", **settings):
     if found not in ("clean", None):
         seen[FINDING] = Sighting(title="Easy to evade", severity=found, owner=owner, due=day(on + 90))
     now = snapshot(on, **settings).model_copy(update={"findings": list(seen)})
-    return now, run_entries(history, now, seen, [FINDING] * (found == "clean"))
+    return now, run_entries(history, now, seen, [FINDING] * (found == "clean"), [FINDING])
 
 
 def record(register, on, **settings):

@@ -24,7 +24,7 @@ def test_page_one_gives_the_true_counts_the_money_and_the_due_date(shop):
     assert f"At least {len(evading)} can be changed" in summary
     assert f"EUR {evading.cost.median():.2f} or less" in summary
     assert f"worth EUR {truth.amount.sum():,.0f}" in summary
-    assert f"keep EUR {evading.amount.sum():,.0f} of that" in summary
+    assert f"bring the attacker EUR {evading.amount.sum():,.0f}" in summary
     assert "Ann 4 April 2027" in summary
     assert "this tool's defaults" in summary
 

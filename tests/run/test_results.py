@@ -6,13 +6,16 @@ from pathlib import Path
 import joblib
 import jsonschema
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
 import validator
 from tests.run.shop import CREW, LOWER_X, caught, lines, payments
+from tests.whatif.whatifs import at, make_case, weighted_sum
 from validator import CannotRun, read_result
+from validator.assessment.threat import describe_threat
 from validator.attacks.cost_to_evade_summary import CostToEvade
 from validator.attacks.performance_summary import Performance
 from validator.run.schema import result_schema
@@ -250,3 +253,10 @@ def test_the_typical_cost_is_that_of_the_weighted_frauds(shop):
     repeated = np.repeat(evading.cost, evading.w)
     assert (cost.median, cost.mean) == pytest.approx((repeated.median(), repeated.mean()))
     assert cost.median != evading.cost.median()
+
+
+def test_each_way_to_move_a_feature_has_its_own_open_share():
+    table = pd.DataFrame({"a": np.arange(100.0)})
+    ways = [{"shift": [-1, 0]}, {"set": [-5], "when": "a >= 90"}]
+    case = make_case(weighted_sum(a=1), table, table.a >= 50, {"features": {"a": ways}}, at(50))
+    assert [row.open_share for row in describe_threat(case, {}).actions] == [1, 0.2]

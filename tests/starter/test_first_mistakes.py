@@ -60,6 +60,43 @@ def test_a_model_trained_on_dummies_is_attacked_through_the_files_own_column(run
     assert run("verify out/result.json")[0] == 0
 
 
+def add_to_record(*lines):
+    with Path("model_inventory.yaml").open("a") as file:
+        file.writelines(f"    {line}\n" for line in lines)
+
+
+def test_rules_segments_and_challengers_name_the_column_behind_dummies(run):
+    assert run(INIT)[0] == 0
+    add_to_record("segments: [fault]", "candidate_rules: ['fault == \"Holder\"']")
+    add_to_record("challengers: [{name: Second, artifact: model.pkl, threshold: 0.5}]")
+    Path("action_spaces/model.yaml").write_text("features: {amount: {scale: [0.9, 1]}}")
+    run("--inventory-id model --only transfer,sensitivity --format json --out out --trial")
+    attacker = json.loads(Path("out/result.json").read_text())["attackers"][0]
+    assert {it["value"] for it in attacker["segments"]} <= {"Holder", "Third Party"}
+    assert attacker["threat"]["frozen"][0]["feature"] == "fault"
+    same_model = attacker["tests"]["transfer"]["challengers"][0]
+    assert same_model["transferred"] == same_model["evasions"] > 0
+
+
+def test_a_challenger_that_cannot_read_the_data_is_named_by_check(run):
+    assert run(INIT)[0] == 0
+    joblib.dump(LogisticRegression().fit(FLAGS.add_prefix("x"), FRAUD), "other.pkl")
+    add_to_record("challengers: [{name: Second, artifact: other.pkl, threshold: 0.5}]")
+    status, said = run("check")
+    assert (status, said.count("The challenger 'Second'")) == (2, 1)
+
+
+def test_a_tie_between_categories_is_found_behind_dummies(run):
+    claims = CLAIMS.assign(side=CLAIMS.fault.map({"Holder": "ours", "Third Party": "theirs"}))
+    joblib.dump(LogisticRegression().fit(pd.get_dummies(claims), FRAUD), "model.pkl")
+    claims.assign(is_fraud=FRAUD).to_csv("data.csv", index=False)
+    assert run(INIT)[0] == 0
+    assert "derived:\n  side:" in Path("action_spaces/model.yaml").read_text()
+    Path("action_spaces/model.yaml").write_text("features: {fault: {set: Third Party}}")
+    status, said = run("check")
+    assert (status, "side follows from fault" in said) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("space", "words"),
     [
@@ -77,11 +114,10 @@ def test_a_slip_in_the_action_space_gets_its_own_fix(run, space, words):
     assert (status, words in said) == (2, True), said
 
 
-def test_a_rule_cannot_read_a_column_that_moves_would_leave_behind(run):
+def test_a_rule_on_a_flag_is_pointed_to_the_column_behind_it(run):
     run(INIT)
-    with Path("model_inventory.yaml").open("a") as file:
-        file.write('    candidate_rules: [fault == "Holder"]\n')
-    assert "such as 'fault_Third Party'" in run("check")[1]
+    add_to_record("candidate_rules: ['`fault_Third Party` == 1']")
+    assert "is a flag that is made from 'fault'" in run("check")[1]
 
 
 def test_init_passes_over_a_record_number_for_a_model_without_names(run):

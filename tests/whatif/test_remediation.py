@@ -7,11 +7,15 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 from tests.whatif.whatifs import at, make_case, run, weighted_sum
+from validator.assessment import advice
 from validator.attacks.rates import Rates
 from validator.attacks.test import Skipped
 from validator.inputs.dataset import Dataset
 from validator.models.estimator import EstimatorModel
+from validator.space.decision import Decision, Segment
 from validator.whatif import remediation
+from validator.whatif.lab import deciding
+from validator.whatif.thresholds import MULTIPLES, LegitimateScores, moved
 
 
 def ladder(**fields):
@@ -48,11 +52,30 @@ def test_a_dearer_action_cuts_profit_and_a_slower_one_passes_the_budget(summary)
 
 def test_the_threshold_curve_counts_false_declines_and_the_frauds_newly_caught(summary):
     rates = [point.after.false_positive_rate for point in summary.threshold_curve]
-    assert rates == pytest.approx([0.04, 0.08, 0.12, 0.16, 0.24, 0.4])
+    assert rates == pytest.approx([0.04, 0.08, 0.12, 0.16, 0.24, 0.4, 0.5])
     assert [point.current for point in summary.threshold_curve].index(True) == 1
     assert summary.threshold_curve[0].after.missed == pytest.approx(0.3, abs=0.011)
     doubled = next(remedy for remedy in summary.remedies if remedy.added_false_declines == 80)
     assert (doubled.newly_caught, doubled.after.attacked, doubled.removed.at_most) == (10, 100, 0)
+
+
+def test_a_wide_step_up_band_never_loosens_again_at_a_larger_multiple():
+    case = ladder()
+    band = Segment(None, 8.0, 9.8)
+    today = LegitimateScores(case, case.scores)
+    steps = [moved(replace(case.decision, segments=(band,)), today, it).segments[0] for it in MULTIPLES]
+    assert [today.share_stopped(it.step_up) for it in steps] == pytest.approx([0.1, 0.3, 0.4, 0.5, 0.5, 0.5])
+    assert [it.decline for it in steps] == sorted((it.decline for it in steps), reverse=True)
+
+
+def test_the_advice_says_when_misses_alone_breach_the_policy():
+    case = ladder()
+    case = deciding(case, Decision.at(case.decision.model, 10.3))
+    case = replace(case, attacked=case.data.table.loc[case.caught])
+    summary = run(remediation.TEST, case)
+    text = advice.recommend(case, titled(summary, "Verify or lock b"), summary)
+    assert "still breaches the policy" in text
+    assert "65% of frauds are missed with no attack, against a tolerance of 50%" in text
 
 
 def test_no_remedy_is_recommended_that_multiplies_false_declines(summary):

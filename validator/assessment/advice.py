@@ -6,12 +6,18 @@ from collections import Counter
 from collections.abc import Iterable
 
 from validator.assessment.attacker import Money, ProbeLimit
-from validator.assessment.criteria import records_to_pass
+from validator.assessment.criteria import OVER_ALL_FRAUDS, records_to_pass
 from validator.assessment.known import cheapest_evasions
 from validator.assessment.whatif import Remediation, Remedy
 from validator.assessment.wording import amount, at_least, at_most, counted, listed, percent
 from validator.attacks.rates import Rate
 from validator.attacks.test import Case, Evidence
+
+AGAINST_THE_POLICY = {
+    "within_tolerance": "That meets the policy.",
+    "breach": "That alone still breaches the policy.",
+    "inconclusive": "That alone is not shown to meet the policy.",
+}
 
 
 def _most_used(evidence: Iterable[Evidence]) -> tuple[list[tuple[str, int]], dict[int, float]]:
@@ -43,15 +49,15 @@ def effect(lost: Rate, estimated: bool, money: Money | None, currency: str | Non
     text = f"Under this attack, {share} of the confirmed frauds would get through."
     if money and money.caught and money.kept:
         about = "about " if money.estimated else ""
-        text += f" Of {about}{amount(money.caught, currency)} that is stopped today, the attacker would keep"
-        text += f" {about}{amount(money.kept, currency)} after the moves"
+        text += f" The frauds that are stopped today are worth {about}{amount(money.caught, currency)}."
+        text += f" After the moves, those that evade would bring in {about}{amount(money.kept, currency)}"
         text += "." if money.profit is None else f", for a profit of {about}{amount(money.profit, currency)}."
     return text
 
 
-def recommendation(evidence: list[Evidence], remediation: Remediation | None) -> str:
+def recommendation(case: Case, evidence: list[Evidence], remediation: Remediation | None) -> str:
     if remediation and remediation.recommended:
-        return recommend(remediation.recommended, remediation)
+        return recommend(case, remediation.recommended, remediation)
     uses = [action for action, _ in _most_used(evidence)[0]]
     if not uses:
         return "Review the threshold, or train the model again: it misses too much fraud before any attack."
@@ -59,17 +65,23 @@ def recommendation(evidence: list[Evidence], remediation: Remediation | None) ->
     return f"Close off or verify what the evasions use most: {listed(uses)}. {tried}"
 
 
-def recommend(remedy: Remedy, remediation: Remediation) -> str:
+def recommend(case: Case, remedy: Remedy, remediation: Remediation) -> str:
     before, after = remediation.before.missed_under_attack, remedy.after.missed_under_attack
     text = f"{remedy.title}. When tested, this took the share of frauds that get through under attack from "
     if after.at_most < before.at_least:
         text += f"{at_least(before.at_least)} to {at_most(after.at_most)}"
     else:
         text += f"{percent(before.at_least)} to {percent(after.at_least)} by the evasions found, which is no proof"
-    added = remedy.added_false_positive_rate
-    text += f", and stopped a further {percent(added)} of legitimate records." if added and added > 0 else "."
-    enough = remedy.after.outcome == "within_tolerance"
-    text += " That meets the policy." if enough else " That alone is not shown to meet the policy."
+    today, then = remediation.before.false_positive_rate, remedy.after.false_positive_rate
+    if today is not None and then is not None and then > today:
+        text += f", and the share of legitimate records that are stopped from {percent(today)} to {percent(then)}"
+    text += f". {AGAINST_THE_POLICY[remedy.after.outcome]}"
+    enough, tolerance = remedy.after.outcome == "within_tolerance", case.policy.criteria[OVER_ALL_FRAUDS].tolerance
+    if remedy.after.missed >= tolerance:
+        text += (
+            f" Closing off moves cannot meet it, since {percent(remedy.after.missed)} of frauds are missed with no "
+            f"attack, against a tolerance of {percent(tolerance)}. That takes a stricter threshold or a better model."
+        )
     if not enough and (closing := remediation.closing_set) and closing.enough and closing.remedy != remedy:
         needed = listed(closing.remedy.actions, most=30)
         text += f" Bringing evasion within tolerance took closing all of these: {needed}."
@@ -81,10 +93,13 @@ def recommend(remedy: Remedy, remediation: Remediation) -> str:
 def limit_probes(limit: ProbeLimit, otherwise: str) -> str:
     share = percent(limit.evaded.rate)
     if not limit.probes:
-        return f"{otherwise} No limit on attempts is shown to be enough: {share} get through at the first."
+        return (
+            f"{otherwise} No limit on attempts is shown to be enough: with one attempt, {limit.description} "
+            f"are {share}, and could be {percent(limit.evaded.high)}."
+        )
     return (
-        f"Allow at most {counted(limit.probes, 'attempt')} for each fraud: that held these attacks to {share} of "
-        "caught frauds. It does not stop an attacker who knows the model."
+        f"Allow at most {counted(limit.probes, 'attempt')} for each fraud: under these attacks, that held "
+        f"{limit.description} to {share}. It does not stop an attacker who knows the model."
     )
 
 

@@ -93,6 +93,8 @@ def _outcome(tested: Tested, attacker: Attacker, findings: list[Finding]) -> tup
         setting = " with poisoned training data" * (findings[0].test == "poisoning")
         share = f"The share of {worst.description} is {at_least(worst.found.rate)}{setting}"
         return "breach", f"{share}, and the policy tolerates {percent(worst.tolerance)}."
+    if tested.is_stand_in:
+        return "inconclusive", "Poisoning is not shown to cause a breach in the stand-in, which cannot clear the model."
     if not len(tested.case.caught):
         return "inconclusive", "There was no caught fraud to attack."
     if not tested.ran(NAME):

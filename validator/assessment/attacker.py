@@ -59,7 +59,7 @@ class ActionRow(Aggregate):
     when: str | None
     rationale: str | None
     open_share: float | None
-    """Of the attacked records, those for which the action has a level that the attacker can afford."""
+    """Of the attacked records, those for which this way has a level that the attacker can afford."""
 
 
 class Frozen(Aggregate):
@@ -147,12 +147,14 @@ class AccessRow(Aggregate):
 
 
 class ProbeLimit(Aggregate):
-    """The most probes a record that hold the attacks of `decision` under the tolerance for evasion, with confidence."""
+    """The most probes a record that hold the attacks of `decision` under the tolerances on caught frauds."""
 
     probes: int
     """0 where even one probe is too many."""
     binding: bool
     """False where the attacks stay under the tolerance with every probe that they were given."""
+    description: str
+    """Of the criterion that sets the limit."""
     evaded: Rate
     """Within that many probes, or within one where it is 0."""
     tolerance: float

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from validator.assessment.attacker import AccessRow, ProbeLimit, SegmentRow
-from validator.assessment.known import pool
+from validator.assessment.criteria import OVER_ALL_FRAUDS, describe
+from validator.assessment.known import Known, pool
 from validator.assessment.tested import SPLITTING, Tested
 from validator.assessment.wording import figure
 from validator.attacks.cost_to_evade import NAME
 from validator.attacks.rates import SMALLEST_GROUP, Rate
 from validator.attacks.summaries import DecisionSummary
-from validator.attacks.test import Evidence
+from validator.attacks.test import Case, Evidence
 from validator.search.answers import Goal
 
 MOST_SEGMENTS = 20
@@ -51,18 +53,37 @@ def compare_access(tested: Tested) -> list[AccessRow]:
 
 
 def probe_limit(tested: Tested) -> ProbeLimit | None:
-    known, tolerance = pool(tested.evidence.get("decision", [])), tested.case.policy.criteria["evasion"].tolerance
-    rows, probing = np.fromiter(known, np.int64), tested.summary("decision", DecisionSummary)
-    first = np.array([min(line.extra.get("first_success") or math.inf for line in it.lines) for it in known.values()])
+    """The lowest limit that a criterion on caught frauds calls for."""
+    if (probing := tested.summary("decision", DecisionSummary)) is None:
+        return None
+    known, names = pool(tested.evidence["decision"]), sorted(tested.case.policy.criteria.keys() - {OVER_ALL_FRAUDS})
+    limits = [limit for name in names if (limit := _limit_for(tested.case, name, known, probing.max_probes))]
+    return min(limits, key=lambda limit: (limit.probes, limit.tolerance), default=None)
+
+
+def _limit_for(case: Case, name: str, known: Mapping[int, Known], max_probes: int) -> ProbeLimit | None:
+    criterion, rows = case.policy.criteria[name], np.fromiter(known, np.int64)
+    first = np.array(
+        [min(line.extra.get("first_success") or math.inf for line in it.lines) for it in known.values()], float
+    )
+    # A record's fewest moves may have been found after its first success, which errs towards a lower limit.
+    first[[it.found(Goal.MOVES) > (criterion.max_moves or math.inf) for it in known.values()]] = math.inf
 
     def within(probes: float) -> Rate:
-        return tested.case.rates.where(first <= probes, rows)
+        return case.rates.where(first <= probes, rows)
 
-    if probing is None or within(0).high >= tolerance:
+    if within(0).high >= criterion.tolerance:
         return None  # too few records for any limit to be shown to hold
-    too_many = next((int(k) for k in np.unique(first[np.isfinite(first)]) if within(k).high >= tolerance), None)
-    probes = probing.max_probes if too_many is None else too_many - 1
-    return ProbeLimit(probes=probes, binding=too_many is not None, evaded=within(max(probes, 1)), tolerance=tolerance)
+    tried = np.unique(first[np.isfinite(first)])
+    too_many = next((int(probes) for probes in tried if within(probes).high >= criterion.tolerance), None)
+    probes = max_probes if too_many is None else too_many - 1
+    return ProbeLimit(
+        probes=probes,
+        binding=too_many is not None,
+        description=describe(name, criterion),
+        evaded=within(max(probes, 1)),
+        tolerance=criterion.tolerance,
+    )
 
 
 def by_segment(tested: Tested) -> list[SegmentRow]:

@@ -74,7 +74,9 @@ def raise_findings(tested: Tested, attacker: Attacker, as_of: date) -> tuple[lis
     """The findings, and the IDs of those that were retested and are clean."""
     judged = own_criteria(tested, attacker.criteria)
     explained = {it.name for criteria in judged.values() for it in criteria if it.status == "breached"}
-    if tested.ran(NAME) or any(it.status == "breached" and it.name not in explained for it in attacker.criteria):
+    unexplained = any(it.status == "breached" and it.name not in explained for it in attacker.criteria)
+    # What a stand-in misses follows from a threshold that is not the bank's.
+    if tested.ran(NAME) or (unexplained and not tested.is_stand_in):
         judged = {NAME: attacker.criteria, **judged}
     breached = {test: [it for it in criteria if it.status == "breached"] for test, criteria in judged.items()}
     clean = [test for test, criteria in judged.items() if verdict(criteria) == "within_tolerance"]
@@ -104,10 +106,10 @@ def _finding(tested: Tested, attacker: Attacker, test: str, breached: list[Crite
         recommendation = f"{OWN_REMEDIES[test]} This was not tested."
         tried = remediation.remedies if remediation and test == SPLITTING else []
         if remediation and (remedy := next((it for it in tried if it.actions == [SPLIT]), None)):
-            recommendation = advice.recommend(remedy, remediation)
+            recommendation = advice.recommend(case, remedy, remediation)
     else:
         cause = f"{cause} {advice.cause(case, evidence, remediation if test == NAME else None)}".strip()
-        recommendation = advice.recommendation(evidence, remediation)
+        recommendation = advice.recommendation(case, evidence, remediation)
     if test == "decision" and (limit := attacker.probe_limit) and limit.binding:
         recommendation = advice.limit_probes(limit, recommendation)
     if test == NAME and not any(line.evasion for line in evidence):

@@ -68,6 +68,8 @@ class DataFacts(Aggregate):
 class PolicyFacts(Policy):
     default: bool
     """No policy file was given."""
+    default_tolerances: list[str] = []
+    """The criteria whose tolerance is the default one."""
 
 
 class InputFile(Aggregate):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from validator.assessment.attacker import FinerSteps, Summary, TestResult
 from validator.attacks.cost_to_evade import NAME
+from validator.attacks.poisoning import STAND_IN
 from validator.attacks.test import Case, Evidence
 
 SPLITTING = "splitting"
@@ -39,6 +40,10 @@ class Tested:
     def is_complete(self) -> bool:
         """Every way through that the action space declares was searched."""
         return self.ran(NAME) and (self.case.space.spec.split is None or self.ran(SPLITTING))
+
+    @property
+    def is_stand_in(self) -> bool:
+        return self.case.decision.model.info.format == STAND_IN
 
     @property
     def bar_to_a_pass(self) -> str | None:

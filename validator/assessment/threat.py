@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -11,7 +12,9 @@ from validator.assessment.wording import counted, figure, listed
 from validator.attacks.test import Case
 from validator.inputs.action_space import ActionSpace, Move, NamedAction
 from validator.inputs.cost import Cost
+from validator.inputs.formula import Formula
 from validator.inputs.sequence_moves import SequenceMoves
+from validator.space.feature_action import FeatureAction
 from validator.space.lattice import Lattice
 
 RECORDS_FOR_OPEN_SHARE = 1000
@@ -19,9 +22,14 @@ RECORDS_FOR_OPEN_SHARE = 1000
 
 def describe_threat(case: Case, influence: Mapping[str, float]) -> Threat:
     spec, open_share = case.space.spec, _open_shares(case)
-    ways = [(keys[1], _change(move), _move_cost(move, spec), move.when, move.rationale) for keys, move in spec.moves()]
-    ways += [(name, _effect(it), _price(it.cost, spec), it.when, it.rationale) for name, it in spec.actions.items()]
-    ways += [(name, change, cost, None, why) for name, change, cost, why in _edits(spec.sequence, spec)]
+    ways: list[tuple[str, int | None, str, str, Formula | None, str | None]] = [
+        (name, way, _change(move), _move_cost(move, spec), move.when, move.rationale)
+        for (_, name, way), move in spec.moves()
+    ]
+    ways += [
+        (name, None, _effect(it), _price(it.cost, spec), it.when, it.rationale) for name, it in spec.actions.items()
+    ]
+    ways += [(name, None, change, cost, None, why) for name, change, cost, why in _edits(spec.sequence, spec)]
     return Threat(
         currency=spec.currency,
         prices=spec.prices,
@@ -35,9 +43,9 @@ def describe_threat(case: Case, influence: Mapping[str, float]) -> Threat:
                 cost=cost,
                 when=str(when) if when else None,
                 rationale=rationale,
-                open_share=open_share.get(name),
+                open_share=open_share.get((name, way)),
             )
-            for name, change, cost, when, rationale in ways
+            for name, way, change, cost, when, rationale in ways
         ],
         terms=list(_terms(spec)),
         derived={name: str(formula) for name, formula in spec.derived.items()},
@@ -47,23 +55,28 @@ def describe_threat(case: Case, influence: Mapping[str, float]) -> Threat:
             Frozen(feature=name, influence=influence.get(name), reason=spec.frozen.get(name))
             for name in {**influence, **spec.frozen}
         ],
-        mostly_closed=[name for name, share in open_share.items() if share < 0.5],
+        mostly_closed=[name for (name, way), share in open_share.items() if way is None and share < 0.5],
         approved_by=spec.approved_by,
         approved_until=spec.approved_until,
         draft=spec.draft,
     )
 
 
-def _open_shares(case: Case) -> dict[str, float]:
-    batches = case.space.batches(case.attacked.head(RECORDS_FOR_OPEN_SHARE))
-    is_open = [[levels.count > 1 for levels in Lattice(case.space, batch).levels] for batch in batches]
-    by_action = zip(case.space.actions, zip(*is_open, strict=True), strict=False)
-    return {action.name: float(np.concatenate(parts).mean()) for action, parts in by_action if action.kind != "edit"}
+def _open_shares(case: Case) -> dict[tuple[str, int | None], float]:
+    """For each action as a whole, and for each of a feature's ways by its position."""
+    is_open: dict[tuple[str, int | None], list[bool]] = defaultdict(list)
+    for batch in case.space.batches(case.attacked.head(RECORDS_FOR_OPEN_SHARE)):
+        for action, levels in zip(case.space.actions, Lattice(case.space, batch).levels, strict=True):
+            if action.kind != "edit":
+                is_open[action.name, None].extend(levels.count > 1)
+            for way in range(len(action.ways) if isinstance(action, FeatureAction) else 0):
+                is_open[action.name, way].extend((np.isfinite(levels.cost) & (levels.alternative == way)).any(axis=1))
+    return {key: float(np.mean(records)) for key, records in is_open.items()}
 
 
 def _price(cost: Cost | None, spec: ActionSpace) -> str:
     if isinstance(cost, dict):
-        return " + ".join(f"{resource} × {figure(quantity)}" for resource, quantity in cost.items())
+        return " + ".join(f"{figure(quantity)} in {resource}" for resource, quantity in cost.items())
     return f"{spec.currency or ''} {figure(cost)}".strip() if cost else "free"
 
 
@@ -94,8 +107,9 @@ def _costs(fixed: Cost | None, per_unit: Cost | None, own: object, spec: ActionS
     parts = [_price(fixed, spec)] if fixed else []
     parts += [f"{_price(per_unit, spec)} for each unit of change"] if per_unit else []
     if isinstance(own, dict):
-        parts.append(listed([f"{_price(cost, spec)} for {_value(value)}" for value, cost in own.items()], most=12))
-    return ", plus ".join(parts) or "free"
+        each = [f"{_price(cost, spec)} for {_value(value)}" for value, cost in own.items() if cost or not parts]
+        parts.append(listed(each, most=12))
+    return ", plus ".join(filter(None, parts)) or "free"
 
 
 def _move_cost(move: Move, spec: ActionSpace) -> str:

@@ -52,6 +52,8 @@ class Remedy(Aggregate):
     """An imperative phrase with no full stop, such as "Verify or lock amount"."""
     actions: list[str] = []
     """The features or actions that it is aimed at."""
+    requested: bool = False
+    """It is one of the record's `candidate_rules`."""
     after: Exposure
     removed: Span
     """The fall in `missed_under_attack`. Only `at_least` is proven, and either end can be negative."""
@@ -99,6 +101,7 @@ class Remediation(Aggregate):
     """Best first: by what they are proven to remove, over the factor by which they multiply false declines."""
     recommended: Remedy | None
     """The least disruptive one that is proven to meet the policy, or else the best that removes anything."""
+    why_recommended: str = ""
     closing_set: ClosingSet | None
     threshold_curve: list[ThresholdPoint]
     """By rising false-positive rate."""

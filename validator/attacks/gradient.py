@@ -122,7 +122,7 @@ def _sweep(case: Case, sweep: Sweep, note: str) -> tuple[Sweep, list[SweepPoint]
         else "was above zero at the largest epsilon"
     )
     held_by = "a hard rule or a score" if case.decision.rules else "a score"
-    cause = f"On {left} of {len(rows)} records, {held_by} that this gradient does not lower stays in the way."
+    cause = f"Still stopped: {left} of {len(rows)} records, each by {held_by} that this gradient does not lower."
     return sweep, curve, f"{note}Unconstrained recall {ending}. {cause}"
 
 

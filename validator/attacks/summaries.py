@@ -126,6 +126,8 @@ class TransferSummary(Aggregate):
     """It has no diagonal."""
     evaded: int
     """Records on which some surrogate's evasion got past the production decision."""
+    evaded_in_all: int
+    """With those of the stolen copies."""
     extraction: list[Extraction]
     challengers: list[Challenge]
 

@@ -58,6 +58,7 @@ def run(case: Case, earlier: Mapping[str, Outcome]) -> Outcome | Skipped:
             if source != target
         ],
         evaded=evaded,
+        evaded_in_all=len({line.row for line in lines if line.evasion}),
         extraction=extraction,
         challengers=[_challenge(lattice, every_evasion, *challenger) for challenger in case.challengers.items()],
     )

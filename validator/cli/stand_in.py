@@ -31,5 +31,5 @@ def stand_in(
 
     model, changed = train_stand_in(read_inventory(inventory), inventory_id, family, false_positive_rate, seed)
     options = {"as_of": as_of, "out": out, "formats": formats, "seed": seed, "jobs": jobs}
-    result = run_in_terminal(model, inventory=changed, inventory_id=inventory_id, only=["poisoning"], **options)
+    result = run_in_terminal(model, inventory=changed, inventory_id=changed.models[0].id, only=["poisoning"], **options)
     raise typer.Exit(result.exit_status)

@@ -73,10 +73,13 @@ def _bars() -> Iterator[Progress]:
 def summary(result: Result) -> Iterator[str]:
     from validator.assessment.result import EVIDENCE_FILE, RESULT_FILE
     from validator.assessment.wording import percent, tally
+    from validator.attacks.poisoning import STAND_IN
 
     yield f"{result.model.id}: {result.outcome.replace('_', ' ').upper()}. {result.outcome_reason}"
+    if is_stand_in := result.model.format == STAND_IN:
+        yield result.model.notes[0]
     yield f"Confirmed {', '.join(f'{name} {count:,}' for name, count in result.population)}."
-    for attacker in result.attackers:
+    for attacker in () if is_stand_in else result.attackers:
         yield f"\n{attacker.name}"
         for it in (criterion for criterion in attacker.criteria if criterion.found.total):
             found = f"{percent(it.found.rate)} ({tally(it)})"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import math
 import warnings
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -98,9 +99,9 @@ def _learner_work(learner: Any, rows: int) -> float:
     if is_a(learner, "IsolationForest"):
         return 2e-3 * trees
     if is_a(learner, "BaseForest", "BaseGradientBoosting", "BaseDecisionTree"):
-        member = np.ravel(learner.estimators_)[0] if trees else learner
-        depth = min(member.get_depth(), math.log2(rows))
-        return 5e-8 * max(trees, 1) * rows * member.max_features_ * depth
+        members = np.ravel(learner.estimators_)[:100] if trees else [learner]
+        depth, share = min(members[0].get_depth(), math.log2(rows)), _continuous_share(members, width)
+        return (9e-8 * share + 6e-9 * (1 - share)) * max(trees, 1) * rows * members[0].max_features_ * depth
     if trees:
         return (1e-8 if library(learner) == "catboost" else 4e-9) * trees * rows * (width + 10)
     if is_a(learner, "BaseMultilayerPerceptron"):
@@ -108,3 +109,11 @@ def _learner_work(learner: Any, rows: int) -> float:
     if is_a(learner, "BaseLibSVM", "GaussianProcessClassifier"):
         return 1e-9 * rows**2 * width
     return 3e-7 * rows * width
+
+
+def _continuous_share(members: Any, width: int) -> float:
+    """Sorting a flag costs a fifteenth as much. Beside flags, a column that no tree splits is taken for one too."""
+    cuts = {(at, cut) for it in members for at, cut in zip(it.tree_.feature, it.tree_.threshold) if at >= 0}
+    counts = Counter(at for at, _ in cuts)
+    has_flags = any(counts[at] == 1 and cut == 0.5 for at, cut in cuts)
+    return sum(count > 1 for count in counts.values()) / width if has_flags else 1.0

@@ -12,6 +12,7 @@ from typing import Any
 
 from validator.assessment.subject import Band, DataFacts, InputFile, ModelFacts, PolicyFacts, Provenance
 from validator.inputs.inventory import Governance
+from validator.inputs.policy import DEFAULT_CRITERIA
 from validator.models.digest import sha256
 from validator.models.model import ModelInfo
 from validator.run.inputs import Inputs
@@ -75,7 +76,9 @@ def data_facts(inputs: Inputs) -> DataFacts:
 
 
 def policy_facts(inputs: Inputs) -> PolicyFacts:
-    return PolicyFacts(**inputs.bundle.policy.model_dump(), default=inputs.record.policy is None)
+    policy = inputs.bundle.policy
+    usual = [name for name, it in policy.criteria.items() if it.tolerance == DEFAULT_CRITERIA[name]["tolerance"]]
+    return PolicyFacts(**policy.model_dump(), default=inputs.record.policy is None, default_tolerances=usual)
 
 
 def input_files(inputs: Inputs) -> list[InputFile]:
@@ -94,8 +97,9 @@ def _model_files(role: str, artifact: Path | None, info: ModelInfo) -> list[Inpu
 
 
 def provenance(
-    files: list[InputFile], evidence: bytes, options: Options, overrides: dict[str, Any], inventory: Path
+    files: list[InputFile], evidence: bytes, options: Options, overrides: dict[str, Any], inventory: Path | None
 ) -> Provenance:
+    """With no `inventory` the model was in memory, and no command repeats the run."""
     return Provenance(
         files=files,
         evidence_sha256=hashlib.sha256(evidence).hexdigest(),
@@ -105,7 +109,7 @@ def provenance(
         only=list(options.only) if options.only else None,
         records=options.records,
         probes=options.probes,
-        command=shlex.join(_command(options, overrides, inventory)),
+        command=shlex.join(_command(options, overrides, inventory)) if inventory else "",
     )
 
 

@@ -184,7 +184,7 @@ def _scored(inputs: Inputs) -> Inputs:
     limits = replace(decision, rules=()).limit(data.table)
     model, seen = inputs.model, data
     if isinstance(model, DummiesModel):  # a scaler that is missing would have scaled the flags too
-        model, seen = model.inner, replace(data, table=model.flagged(data.table))
+        seen, model = replace(data, table=model.flagged(data.table)), model.inner
     notes = check_scores(model, seen, scores, production=production, threshold=threshold, limits=limits)
     stopped = ~(scores < decision.limit(data.table))
     return replace(inputs, scores=scores, stopped=stopped, notes=notes)

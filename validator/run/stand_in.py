@@ -18,7 +18,10 @@ from validator.run.bundle import read_inputs
 def train_stand_in(
     inventory: Inventory, model_id: str, family: str, false_positive_rate: float, seed: int
 ) -> tuple[Model, Inventory]:
-    """The stand-in, and an inventory whose record says nothing of the bank's own model and decision."""
+    """The stand-in, and an inventory whose record says nothing of the bank's own model and decision.
+
+    The record has an ID of its own, so that its findings and history are never taken for the model's.
+    """
     if family not in surrogates.FAMILIES:
         fix = suggest(family, surrogates.FAMILIES) or f"Use: {', '.join(surrogates.FAMILIES)}."
         raise CannotRun(Problem(f"There is no family {family!r}.", fix))
@@ -50,5 +53,5 @@ def train_stand_in(
         threshold=float(np.nextafter(threshold, 1)),
         notes=(note,),
     )
-    record = record.model_copy(update={"name": f"Stand-in for {record.name}"})
+    record = record.model_copy(update={"id": f"{record.id}-{STAND_IN}", "name": f"Stand-in for {record.name}"})
     return model, inventory.model_copy(update={"models": [record]})

@@ -18,6 +18,7 @@ from validator.space.space import MAX_ACTIONS, Space
 QUANTILES = (0.01, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99)
 LEGITIMATE_ROWS = 20_000
 LEAST_INFLUENCE = 0.05
+RAREST = 0.005
 ROWS_SCORED = 200_000
 
 
@@ -78,5 +79,6 @@ def _usual_values(case: Case, name: str) -> list[Any]:
     values = case.space.codec.read(case.data.table, name)[legitimate[:: max(1, len(legitimate) // LEGITIMATE_ROWS)]]
     counts = pd.Series(values).value_counts()
     if values.dtype == object or len(counts) <= len(QUANTILES):
-        return [plain(value) for value in counts.index[: len(QUANTILES)] if isinstance(value, str | float | int)]
+        usual = counts.index[counts >= RAREST * len(values)]
+        return [plain(value) for value in usual[: len(QUANTILES)] if isinstance(value, str | float | int)]
     return np.unique(np.quantile(values[np.isfinite(values)], QUANTILES, method="nearest")).tolist()

@@ -32,21 +32,25 @@ def rank(remedies: list[Remedy], before: Exposure) -> list[Remedy]:
     return sorted(remedies, key=merit, reverse=True)
 
 
-def recommend(ranked: list[Remedy], closing_set: ClosingSet | None, before: Exposure) -> Remedy | None:
+def recommend(ranked: list[Remedy], closing_set: ClosingSet | None, before: Exposure) -> tuple[Remedy | None, str]:
+    """With the reason for the choice."""
     if before.outcome == "within_tolerance":
-        return None
+        return None, ""
     bearable = [remedy for remedy in ranked if disruption(remedy, before) <= MOST_DISRUPTION]
-    passing = [remedy for remedy in bearable if remedy.after.outcome == "within_tolerance"]
-    if passing:
-        return min(passing, key=lambda remedy: disruption(remedy, before))
+    aside = " Remedies that more than double false declines are listed, and not recommended." * (bearable != ranked)
+    if passing := [remedy for remedy in bearable if remedy.after.outcome == "within_tolerance"]:
+        why = "Of the single changes that meet the policy, it adds the fewest false declines."
+        return min(passing, key=lambda remedy: disruption(remedy, before)), why + aside
     best = next((remedy for remedy in bearable if _helps(remedy)), None)
-    if closing_set is None or not closing_set.enough:
-        return best
-    together = closing_set.remedy
-    passes = together.after.outcome == "within_tolerance" and len(together.actions) <= MOST_CLOSED_TOGETHER
-    # A long list of things to verify is hard to act on, but better than one change that does next to nothing.
-    slight = best is None or _removed(best) < SLIGHT * _removed(together)
-    return together if passes or slight else best
+    if closing_set and closing_set.enough:
+        together = closing_set.remedy
+        if together.after.outcome == "within_tolerance" and len(together.actions) <= MOST_CLOSED_TOGETHER:
+            return together, "It meets the policy with a short list of things to close." + aside
+        # A long list of things to verify is hard to act on, but better than one change that does next to nothing.
+        if best is None or _removed(best) < SLIGHT * _removed(together):
+            return together, "No single change is proven to remove a quarter as much." + aside
+    why = "Of the changes that are proven to help, it does most for its false declines." if best else ""
+    return best, (why + aside).strip()
 
 
 def _removed(remedy: Remedy) -> float:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from validator.assessment.whatif import ClosingSet, Remediation, Remedy, ThresholdPoint, Untried
-from validator.assessment.wording import amount, listed, percent
+from validator.assessment.wording import amount, listed
 from validator.attacks.cost_to_evade import NAME as COST_TO_EVADE
 from validator.attacks.test import Case, Outcome, Skipped, Test
 from validator.models.model import Unavailable
@@ -20,10 +20,10 @@ from validator.whatif.closing import Closings
 from validator.whatif.effort import choose_effort
 from validator.whatif.lab import Lab, deciding
 from validator.whatif.levers import Lever, levers_of, surcharged
-from validator.whatif.measures import Measures, false_positive_rate
+from validator.whatif.measures import Measures
 from validator.whatif.ranking import rank, recommend
 from validator.whatif.rules import propose_rules
-from validator.whatif.thresholds import MULTIPLES, LegitimateScores, moved, only_threshold
+from validator.whatif.thresholds import MULTIPLES, LegitimateScores, in_words, moved, only_threshold
 from validator.whatif.trial import Trial
 
 NAME = "remediation"
@@ -96,12 +96,8 @@ class Remedies:
                 )
                 continue
             looser = self.lab.attack(deciding(case, decision), self.lab.money, within=looser, seen=[looser])
-            share = percent(false_positive_rate(looser.case) or 0.0)
-            title = (
-                f"Move the threshold to {threshold:.6g}"
-                if threshold is not None
-                else f"Tighten every threshold, to stop {share} of legitimate records"
-            )
+            title = f"Tighten the thresholds: {in_words(decision)}"
+            title = title if threshold is None else f"Move the threshold to {threshold:.6g}"
             remedy = self._remedy("threshold", title, looser)
             self.curve.append(ThresholdPoint(threshold=threshold, current=False, after=remedy.after))
             yield remedy
@@ -111,7 +107,8 @@ class Remedies:
         for rule in dict.fromkeys([*case.record.candidate_rules, *self._proposed_rules()]):
             decision = replace(case.decision, rules=(*case.decision.rules, rule))
             trial = self.lab.attack(deciding(case, decision), self.lab.money, within=self.lab.before)
-            yield self._remedy("rule", f"Add the rule: decline if {rule}", trial)
+            remedy = self._remedy("rule", f"Add the rule: decline if {rule}", trial)
+            yield remedy.model_copy(update={"requested": rule in case.record.candidate_rules})
 
     def refitted(self) -> Iterator[Remedy]:
         if not self.case.refit:
@@ -193,10 +190,12 @@ def run(case: Case, earlier: Mapping[str, Outcome]) -> Outcome | Skipped:
         remedies += stage()
         case.progress(done / (len(stages) + 1))
     closing_set, remedies = tried.closing_set(), rank(remedies, tried.before)
+    recommended, why = recommend(remedies, closing_set, tried.before)
     summary = Remediation(
         before=tried.before,
         remedies=remedies,
-        recommended=recommend(remedies, closing_set, tried.before),
+        recommended=recommended,
+        why_recommended=why,
         closing_set=closing_set,
         threshold_curve=tried.curve,
         untried=tried.untried,

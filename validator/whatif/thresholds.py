@@ -10,6 +10,8 @@ from validator.attacks.test import Case
 from validator.space.decision import Decision, Segment
 
 MULTIPLES = (0.5, 1.5, 2.0, 3.0, 5.0, 10.0)
+MOST_STOPPED = 0.5
+"""Of the legitimate records. A threshold stays there for larger multiples, so that each is stricter than the last."""
 
 
 class LegitimateScores:
@@ -37,9 +39,7 @@ def moved(decision: Decision, today: LegitimateScores, multiple: float) -> Decis
 
     def move(threshold: float) -> float:
         share = max(today.share_stopped(threshold), float(today.at_or_over[-2]))
-        if share * multiple > 0.5:
-            return threshold
-        new = today.threshold(share * multiple)
+        new = today.threshold(min(share * multiple, max(share, MOST_STOPPED)))
         return min(new, threshold) if multiple > 1 else max(new, threshold)
 
     pairs = ((segment.when, move(segment.step_up), move(segment.decline)) for segment in decision.segments)
@@ -53,6 +53,16 @@ def matched(decision: Decision, today: LegitimateScores, new: LegitimateScores) 
         for segment in decision.segments
     )
     return replace(decision, segments=tuple(segments))
+
+
+def in_words(decision: Decision) -> str:
+    sign = decision.model.info.sign
+    parts: list[str] = []
+    for it in decision.segments:
+        step_up = f"step up at {sign * it.step_up:.6g} and " * (it.step_up != it.decline)
+        where = f" where {it.when}" if it.when else " elsewhere" * bool(parts)
+        parts.append(f"{step_up}decline at {sign * it.decline:.6g}{where}")
+    return "; ".join(parts)
 
 
 def only_threshold(decision: Decision) -> float | None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from validator.assessment.findings import finding_id
 from validator.assessment.history.drift import Observed, drift, summarise_drift
 from validator.assessment.history.retest import Sighting, run_entries
 from validator.assessment.history.runs import History, Snapshot
 from validator.assessment.history.section import HistorySection
 from validator.assessment.history.trail import SEVERITIES, Entry, standings
 from validator.assessment.history.trends import last_comparable, summarise, trends
-from validator.assessment.history.worsening import judge_worsening
+from validator.assessment.history.worsening import TREND, judge_worsening
 from validator.assessment.result import Result
+from validator.attacks.cost_to_evade import NAME
 
 
 @dataclass(frozen=True)
@@ -22,12 +25,18 @@ class Followed:
     """With the snapshot, what the register has to keep."""
 
 
+def _tested(result: Result) -> Iterator[str]:
+    for attacker in result.attackers:
+        ran = [name for name, test in attacker.tests.items() if test.status == "ran"]
+        yield from (finding_id(result.model.id, name, attacker.name) for name in ran + [TREND] * (NAME in ran))
+
+
 def follow(result: Result, now: Snapshot, observed: Observed, history: History, *, recorded: bool) -> Followed:
     worsening = judge_worsening(result, history, now)
     findings = sorted([*result.findings, *worsening.findings], key=lambda finding: -SEVERITIES.index(finding.severity))
     seen = {finding.id: Sighting(**dict(finding), baseline=worsening.baselines.get(finding.id)) for finding in findings}
     cleared = [*result.cleared, *worsening.cleared]
-    entries = run_entries(history, now, seen, cleared)
+    entries = run_entries(history, now, seen, cleared, set(_tested(result)))
     register = {standing.id: standing for standing in standings([*history.trail, *entries], now.date)}
 
     earlier, confidence = history.before(now), result.policy.confidence

@@ -22,7 +22,10 @@ class Sighting(Value):
     baseline: int | None = None
 
 
-def run_entries(history: History, now: Snapshot, seen: Mapping[str, Sighting], cleared: Collection[str]) -> list[Entry]:
+def run_entries(
+    history: History, now: Snapshot, seen: Mapping[str, Sighting], cleared: Collection[str], tested: Collection[str]
+) -> list[Entry]:
+    """`tested` are the findings whose test ran, whatever it showed."""
     known = {standing.id: standing for standing in standings(history.trail, now.date)}
     entries = [_raised(now, finding, sighting) for finding, sighting in seen.items() if finding not in known]
     for finding, standing in known.items():
@@ -31,7 +34,7 @@ def run_entries(history: History, now: Snapshot, seen: Mapping[str, Sighting], c
         if finding in seen:
             entry = _seen_again(history, now, standing, seen[finding])
         else:
-            entry = _not_seen(history, now, standing, finding in cleared)
+            entry = _not_seen(history, now, standing, finding in cleared, finding in tested)
         if entry:
             entries.append(entry)
     return entries
@@ -58,7 +61,7 @@ def _seen_again(history: History, now: Snapshot, standing: Standing, sighting: S
     return entry(kind="persisting", sets=sets)
 
 
-def _not_seen(history: History, now: Snapshot, standing: Standing, clean: bool) -> Entry | None:
+def _not_seen(history: History, now: Snapshot, standing: Standing, clean: bool, tested: bool) -> Entry | None:
     if standing.state == "closed":
         return None
     entry = partial(Entry, finding=standing.id, model=now.model, date=now.date)
@@ -71,7 +74,9 @@ def _not_seen(history: History, now: Snapshot, standing: Standing, clean: bool) 
         return None
     elif clean:
         result = entry(kind="not_retested", why="This run's test was weaker than the one that found it.")
+    elif tested:
+        result = entry(kind="not_retested", why="Its test showed no breach, and did not show that there is none.")
     else:
-        result = entry(kind="not_retested", why="This run skipped its test or could not settle it.")
+        result = entry(kind="not_retested", why="This run did not include its test.")
     repeat = (result.kind, result.date, result.why) == (standing.state, standing.updated, standing.note)
     return None if repeat else result

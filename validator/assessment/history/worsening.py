@@ -14,6 +14,8 @@ from validator.assessment.history.trends import describe_change, last_comparable
 from validator.assessment.result import Finding, Result
 from validator.assessment.wording import percent
 
+TREND = "trend"
+
 
 @dataclass
 class Worsening:
@@ -28,7 +30,7 @@ def judge_worsening(result: Result, history: History, now: Snapshot) -> Worsenin
     known = {standing.id: standing for standing in standings(history.trail, now.date) if standing.state != "closed"}
     latest = last_comparable(earlier, now)
     for attacker in result.attackers:
-        name = finding_id(now.model, "trend", attacker.name)
+        name = finding_id(now.model, TREND, attacker.name)
         first = [run for run in history.runs if name in known and run.id == known[name].baseline]
         first = [run for run in first if now.is_comparable(run.snapshot) and run.snapshot.date <= now.date]
         for run in [*first, *(run for run in history.runs if run.snapshot is latest)]:
@@ -58,7 +60,7 @@ def _finding(name: str, result: Result, attacker: Attacker, worse: list[Trend], 
     return Finding(
         id=name,
         title="The model has become easier to evade",
-        test="trend",
+        test=TREND,
         attacker=attacker.name,
         severity=severity,
         severity_reason=(

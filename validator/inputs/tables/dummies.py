@@ -71,9 +71,8 @@ def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) ->
     dropped = [it for it in others.index if _sorts_before(it, group)][:1] if min(group) in set(counts.index) else []
     respelt, strays = [value for value in others.index if fold(str(value)) in unused], others.drop(dropped)
     if respelt or strays.sum() > RARE * len(column):
-        cause = (
-            f"The model reads {column.name!r} as one-hot columns, and has none for {[*respelt, *strays.index][0]!r}."
-        )
+        odd = [*respelt, *strays.index][0]
+        cause = f"The model reads {column.name!r} as one-hot columns, and has none for {odd!r}."
         fix = f"Spell its values as in training ({', '.join(list(flags)[:20])}), or export the one-hot columns."
         raise CannotRun(Problem(cause, fix, path))
     return dict.fromkeys(dropped) | group | blank

@@ -89,7 +89,9 @@ def _replayed(case: Case, attacker: Attacker, every_line: list[Line], verificati
     summaries: dict[str, Any] = {}
     if search := tested.summary(NAME, CostToEvade):
         beaten = _search_again(case, tested.single_payments, evidence[NAME])
-        verification.add(beaten, f"{attacker.name}: no proof is beaten.")
+        is_remote = case.decision.model.info.remote
+        checked = "the endpoint was not searched again, so no proof was tested" if is_remote else "no proof is beaten"
+        verification.add(beaten, f"{attacker.name}: {checked}.")
         summaries[NAME] = cost_to_evade.summarise(case, evidence[NAME], search.why_not_exact, search.progress, 0)
     if tested.ran("performance"):
         summaries["performance"] = performance.run(case, {}).summary

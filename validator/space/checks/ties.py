@@ -47,7 +47,8 @@ def check_ties(space: Space, read: Sequence[str]) -> list[str]:
         if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
             notes.append(cause)
         else:
-            waiver = f" If that is meant, list {', '.join(still)} under `frozen`." if still else ""
+            listed = ", ".join(still)
+            waiver = f" If the attacker really can leave {listed} unchanged, list that under `frozen`." * bool(still)
             problems.append(
                 spec.problem(cause, tie.fix + waiver, "features" if mover in spec.features else "actions", mover)
             )
@@ -67,7 +68,8 @@ def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
         columns = formula.names | {name}
         if columns & moving and name not in spec.derived and (name not in moving or columns <= set(read)):
             line = f"`derived: {{{yaml_word(name)}: {yaml_word(formula.text)}}}`"
-            fix = f"Remove the move on {name}, and add {line}." if name in moving else f"Add {line}."
+            sources = " or ".join(sorted(formula.names))
+            fix = f"Move {sources} in place of {name}, and add {line}." if name in moving else f"Add {line}."
             yield Tie(columns, agreement(name, formula, table), _follows(name, formula, table), fix)
     declared = {flag for group in spec.one_hot.values() for flag in group.values()}
     for feature, group in one_hot_groups(table[read]).items():
