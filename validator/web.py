@@ -46,7 +46,8 @@ class Service:
         parts = urlsplit(url)
         local = parts.hostname in LOOPBACK
         self.address = f"{parts.scheme}://{parts.netloc}{parts.path}"
-        if credentials and parts.scheme == "http" and not local:
+        self.is_exposed = parts.scheme == "http" and not local
+        if credentials and self.is_exposed:
             raise CannotRun(Problem(f"Credentials would go to {self.address} unencrypted.", "Use its https:// URL."))
         headers, self._secrets = _sign_in(credentials) if credentials else ({}, [])
         self._timeout = timeout

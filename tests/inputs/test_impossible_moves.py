@@ -10,10 +10,11 @@ from validator.errors import CannotRun
 from validator.inputs.action_space import ActionSpace
 from validator.inputs.reading import read_spec
 from validator.inputs.tables.reader import read_dataset
+from validator.space.checks.bands import find_bands
 from validator.space.checks.binding import bind_action_space
 from validator.space.checks.catalogue import Catalogue
 from validator.space.checks.codes import check_codes
-from validator.space.checks.ties import check_ties
+from validator.space.checks.ties import BrokenTies, check_ties
 from validator.space.lattice import Lattice
 from validator.space.space import Space
 from validator.starter.draft_space import draft_space
@@ -54,7 +55,7 @@ def space(tmp_path):
 
 
 def notes(space):
-    return check_codes(space) + check_ties(space, list(space.data.table))
+    return check_codes(space) + check_ties(space, list(space.data.table)).notes
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,34 @@ def test_a_draft_passes_in_any_order_of_columns(space, seed):
     table = TABLE.assign(log_ratio=np.log(TABLE.ratio).round(4), log_amount=np.log1p(TABLE.amount))
     table = table.sample(frac=1, axis=1, random_state=seed)
     assert notes(space(draft_space(table, frozenset(), {}), table)) == []
+
+
+BANDED = TABLE[["amount", "gap"]].assign(
+    hour=ROW % 24,
+    is_night=lambda it: (it.hour < 6) | (it.hour >= 22),
+    size=lambda it: pd.cut(it.amount, [0, 30, 100, np.inf], labels=["small", "usual", "large"]).astype(str),
+    chance=RNG.integers(0, 2, 300),
+)
+
+
+def test_a_draft_makes_bands_follow_their_numbers(space):
+    drafted = space(draft_space(BANDED, frozenset(), {}), BANDED)
+    assert {name: formula.text for name, formula in drafted.spec.derived.items()} == {
+        "size": '"small" if amount < 30 else "usual" if amount < 100 else "large"',
+        "is_night": "1 if hour < 6 else 0 if hour < 22 else 1",
+    }
+    assert check_ties(drafted, list(BANDED)) == BrokenTies()
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_band_is_found_exactly_where_it_holds_on_every_record(seed):
+    rng = np.random.default_rng(seed)
+    number = rng.normal(size=400) * 10.0 ** rng.integers(-6, 9)
+    band = np.searchsorted(np.quantile(number, np.sort(rng.uniform(0.1, 0.9, rng.integers(1, 5)))), number)
+    table = pd.DataFrame({"number": number, "band": band, "nearly": np.where(np.arange(400) < 9, band[::-1], band)})
+    found = find_bands(table.assign(noise=rng.permutation(band)))
+    assert found.keys() == {"band"}
+    assert (found["band"].evaluate({"number": number}) == band).all()
 
 
 def test_a_draft_prints_no_customers_own_value():

@@ -216,4 +216,13 @@ def test_settings_that_would_expose_a_credential_are_refused(server):
     with pytest.raises(CannotRun, match="UNSET_TOKEN is not set"):
         model_at(server, credentials={"token_env": "UNSET_TOKEN"})
     with pytest.raises(CannotRun, match="unencrypted"):
-        model_at(SimpleNamespace(url="http://vendor.invalid"), credentials={"token_env": "UNSET_TOKEN"})
+        model_at(
+            SimpleNamespace(url="http://vendor.invalid"), credentials={"token_env": "UNSET_TOKEN"}, unencrypted=True
+        )
+
+
+def test_records_go_to_another_machine_unencrypted_only_on_request():
+    elsewhere = SimpleNamespace(url="http://vendor.invalid")  # opening a model sends nothing
+    with pytest.raises(CannotRun, match="records would go"):
+        model_at(elsewhere)
+    assert model_at(elsewhere, unencrypted=True).queries == 0

@@ -86,6 +86,20 @@ def test_a_challenger_that_cannot_read_the_data_is_named_by_check(run):
     assert (status, said.count("The challenger 'Second'")) == (2, 1)
 
 
+def test_a_band_that_a_move_leaves_behind_bars_a_pass(run):
+    claims = CLAIMS[["amount", "age"]].assign(is_old=(CLAIMS.age > 60).astype(int))
+    joblib.dump(LogisticRegression().fit(claims, FRAUD), "model.pkl")
+    claims.assign(is_fraud=FRAUD).to_csv("data.csv", index=False)
+    assert run(INIT)[0] == 0
+    Path("policy.yaml").write_text("criteria: {easy-evasion: {tolerance: 0.9}, missed-under-attack: {tolerance: 0.9}}")
+    command = "--inventory-id model --only cost-to-evade --policy policy.yaml --format json --trial"
+    Path("action_spaces/model.yaml").write_text("features: {age: {shift: [-3, 3]}}")
+    status, said = run(command)
+    assert (status, "is_old follows from age" in said) == (3, True)
+    Path("action_spaces/model.yaml").write_text("features: {age: {shift: [-3, 3]}}\nderived: {is_old: age > 60}")
+    assert run(command)[0] == 0
+
+
 def test_a_tie_between_categories_is_found_behind_dummies(run):
     claims = CLAIMS.assign(side=CLAIMS.fault.map({"Holder": "ours", "Third Party": "theirs"}))
     joblib.dump(LogisticRegression().fit(pd.get_dummies(claims), FRAUD), "model.pkl")

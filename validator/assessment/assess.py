@@ -77,6 +77,7 @@ def _measure(tested: Tested) -> Attacker:
         finer_steps=tested.finer_steps,
         cut_short=tested.cut_short,
         order_is_assumed=case.decision.model.info.order_is_assumed,
+        broken_bands=list(case.broken_bands),
         money=money(case, lines) if tested.ran(NAME) else None,
         campaign=campaign(case, lines),
         access=compare_access(tested),

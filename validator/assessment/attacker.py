@@ -209,6 +209,8 @@ class Attacker(Aggregate):
     """Why some tests could not finish."""
     order_is_assumed: bool = False
     """The order of the model's columns is not proven, so the run cannot pass."""
+    broken_bands: list[str] = []
+    """Sentences on the bands that its moves leave behind. With any, the run cannot pass."""
     money: Money | None = None
     """None unless `gain` is declared and cost-to-evade ran."""
     campaign: Campaign | None = None

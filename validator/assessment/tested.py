@@ -48,7 +48,8 @@ class Tested:
     @property
     def bar_to_a_pass(self) -> str | None:
         """Why no result of this run can clear the model."""
-        return self.cut_short or (ASSUMED_ORDER if self.case.decision.model.info.order_is_assumed else None)
+        order = ASSUMED_ORDER if self.case.decision.model.info.order_is_assumed else None
+        return self.cut_short or order or next(iter(self.case.broken_bands), None)
 
     def ran(self, test: str) -> bool:
         return test in self.tests and self.tests[test].status == "ran"

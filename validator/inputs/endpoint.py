@@ -34,6 +34,8 @@ class Endpoint(Spec):
     decline: list[bool | int | str] | None = None
     """The decisions that stop it. By default, the fraud label."""
     credentials: Credentials | None = None
+    unencrypted: bool = False
+    """Allow records to go to another machine over http://."""
     batch_size: PositiveInt = 1000
     timeout: PositiveFloat = 30
     """Seconds for one request."""

@@ -11,19 +11,18 @@ from datetime import date
 import numpy as np
 import pandas as pd
 
-from validator.assessment.wording import listed
 from validator.errors import CannotRun, Problem, collecting
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.model_source import ModelSource
 from validator.inputs.sample import Sample, Sampled, data_at, take_sample
-from validator.inputs.tables.dummies import columns_behind, find_dummies
-from validator.models.checks.naming import settle_features
+from validator.inputs.tables.dummies import columns_behind
 from validator.models.checks.sanity import check_scores
-from validator.models.dummies import DummiesModel, reading_categories
+from validator.models.dummies import DummiesModel
 from validator.models.load import load_model
 from validator.models.model import Model
 from validator.models.threshold import settle_threshold
 from validator.run.bundle import Bundle, read_inputs
+from validator.run.model_columns import challenger_model, production_model
 from validator.space.checks.codes import check_codes
 from validator.space.checks.ties import check_ties
 from validator.space.decision import Decision
@@ -47,6 +46,8 @@ class Inputs:
     sample: Sampled
     """Its `data` is what the run uses."""
     spaces: list[Space]
+    broken_bands: dict[str, list[str]]
+    """By attacker, sentences on the bands that its moves leave behind."""
     decision: Decision
     challengers: dict[str, Decision]
     scores: np.ndarray
@@ -97,7 +98,7 @@ def load_inputs(
             known = (model.info.features, model.info.numbers, model.info.categories) if model else ()
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
-            notes = list(bundle.notes)
+            notes, bands = list(bundle.notes), {}
             rules = sorted(record.decision.columns) if record.decision else []
             read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
             for spec in bundle.spaces:
@@ -105,16 +106,21 @@ def load_inputs(
                     spaces.append(space := Space(spec, bundle.data, seed))
                     with collecting(problems):
                         notes += check_codes(space)
-                    notes += check_ties(space, read)
+                    ties = check_ties(space, read)
+                    notes, bands[spec.name] = notes + ties.notes, ties.bands
             bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)))
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
             raise CannotRun(*dict.fromkeys(problems))
-        model = _production_model(record, model, bundle)
+        model = production_model(record, model, bundle)
         decision = replace(decision, model=model)
-        others = {name: replace(it, model=_challenger(record, name, it.model, bundle)) for name, it in others.items()}
+        others = {
+            name: replace(it, model=challenger_model(record, name, it.model, bundle)) for name, it in others.items()
+        }
         sample = _within_cap(sample, model.queries_left, seed)
-        inputs = Inputs(record, model, bundle, sample, spaces, decision, others, np.zeros(0), np.zeros(0, bool), ())
+        inputs = Inputs(
+            record, model, bundle, sample, spaces, bands, decision, others, np.zeros(0), np.zeros(0, bool), ()
+        )
         yield _scored(inputs) if score or not model.info.remote else inputs
 
 
@@ -133,32 +139,6 @@ def _decide(model: Model, record: ModelRecord) -> Decision:
         if segment.step_up > segment.decline:
             raise CannotRun(band.problem("`step_up` lies beyond `decline`, so no record reaches it.", "Swap them."))
     return decision
-
-
-def _not_features(record: ModelRecord) -> list[str | None]:
-    return [record.production_score, *(record.sample.columns if record.sample else ())]
-
-
-def _production_model(record: ModelRecord, model: Model, bundle: Bundle) -> Model:
-    if bundle.features is not None and bundle.features != model.info.features:
-        model.name_features(bundle.features)
-    settle_features(model, bundle.data, _not_features(record), is_reconciled=bool(record.production_score))
-    return reading_categories(model, bundle.dummies)
-
-
-def _challenger(record: ModelRecord, name: str, model: Model, bundle: Bundle) -> Model:
-    data = bundle.data
-    try:
-        settle_features(model, data, _not_features(record))
-        model = reading_categories(model, find_dummies(data.table, model.info.features or (), data.path))
-        if absent := [feature for feature in model.info.features or () if feature not in data.table]:
-            cause = f"The data lacks columns that it reads: {listed(absent)}."
-            raise CannotRun(Problem(cause, "Add them, or remove the challenger.", data.path))
-        if not model.info.remote:
-            model.score(data.table.head(100))
-    except CannotRun as error:
-        raise CannotRun(*(replace(it, cause=f"The challenger {name!r}: {it.cause}") for it in error.problems)) from None
-    return model
 
 
 def _within_cap(sample: Sampled, queries: float, seed: int) -> Sampled:

@@ -13,6 +13,7 @@ from validator.inputs.inventory import Inventory
 from validator.inputs.model_source import ModelSource
 from validator.models.model import Model
 from validator.run.bundle import read_inputs
+from validator.run.model_columns import not_features
 
 
 def train_stand_in(
@@ -29,7 +30,7 @@ def train_stand_in(
         raise CannotRun(Problem(f"The false-positive rate is {false_positive_rate}.", "Give a share, such as 0.01."))
     record = inventory.record(model_id)
     features = record.features or (record.endpoint.features if record.endpoint else None)
-    not_features = {record.production_score, *(record.sample.columns if record.sample else ())}
+    others = not_features(record)
     blank = ModelSource(fraud_label=record.fraud_label)
     record = record.model_copy(update={**dict(blank), "decision": None, "production_score": None, "challengers": []})
     bundle = read_inputs(record, features)
@@ -39,7 +40,7 @@ def train_stand_in(
         raise CannotRun(record.problem(cause, "Name such a file under `training_data`."))
     if data.fraud.all():
         raise CannotRun(Problem("The data has no legitimate record to set a threshold by.", "Add some.", data.path))
-    features = list(bundle.features or (name for name in data.table if name not in not_features))
+    features = list(bundle.features or (name for name in data.table if name not in others))
     model = surrogates.fit(surrogates.FAMILIES[family](seed), training, features)
     threshold = np.quantile(model.score(data.table[~data.fraud]), 1 - false_positive_rate)
     note = (

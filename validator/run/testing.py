@@ -52,6 +52,7 @@ def make_cases(inputs: Inputs, options: Options, search: bool = True) -> list[Ca
             seed=options.seed,
             jobs=options.jobs,
             challengers=inputs.challengers,
+            broken_bands=tuple(inputs.broken_bands[space.spec.name]),
             rates=Rates(inputs.bundle.policy.confidence, inputs.sample.weight, inputs.sample.account),
             scores=inputs.scores,
             stopped=inputs.stopped,

@@ -1,7 +1,7 @@
 """What the data and the model show about each column, for a first draft."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from graphlib import TopologicalSorter
 
 import numpy as np
@@ -12,6 +12,7 @@ from validator.inputs.formula import Formula
 from validator.inputs.tables.labels import looks_like_labels
 from validator.inputs.tables.reader import Table
 from validator.models.model import Model
+from validator.space.checks.bands import find_bands
 from validator.space.checks.derived import find_formulas
 from validator.space.checks.lookups import find_lookups
 
@@ -46,13 +47,15 @@ def influence_on(model: Model, table: pd.DataFrame) -> dict[str, float]:
     return {name: float(amount / (sum(change.values()) or 1)) for name, amount in change.items()}
 
 
-def derived_columns(table: pd.DataFrame) -> dict[str, Formula]:
+def derived_columns(table: pd.DataFrame, grouped: Collection[str | None]) -> dict[str, Formula]:
     """Of three columns that each follow from the other two, the last in the table is taken as the derived one."""
     derived: dict[str, Formula] = {}
     for name, _ in find_formulas(table, list(reversed(table.columns))):
         derived |= find_formulas(table.drop(columns=list(_dependents(name, derived))), [name])
+    derived |= find_lookups(table)
+    derived |= find_bands(table, besides=[*derived, *grouped])
     order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
-    return {name: derived[name] for name in order if name in derived} | find_lookups(table)
+    return {name: derived[name] for name in order if name in derived}
 
 
 def _dependents(name: str, derived: dict[str, Formula]) -> set[str]:

@@ -32,8 +32,9 @@ budget: 3"""
 def draft_space(table: pd.DataFrame, integers: frozenset[str], influence: Mapping[str, float]) -> str:
     """`table` has the model's columns, and `influence` each one's share of its score."""
     codes = missing_codes(table)
-    derived, groups = derived_columns(decoded(table, codes)), one_hot_groups(table)
+    groups = one_hot_groups(table)
     grouped = {name for group in groups.values() for name in group.values()}
+    derived = derived_columns(decoded(table, codes), grouped)
     shares = {name: influence.get(name, 0.0) for name in table if name not in grouped and name not in derived}
     shares |= {name: sum(influence.get(column or "", 0.0) for column in groups[name].values()) for name in groups}
     for name, formula in derived.items():

@@ -33,6 +33,9 @@ class EndpointModel(Model):
         self._batch_size = rows_per_request(endpoint)
         self._service = Service(endpoint.url, endpoint.credentials, timeout=endpoint.timeout, retries=endpoint.retries)
         weakref.finalize(self, self._service.close)
+        if self._service.is_exposed and not endpoint.unencrypted:
+            fix = "Use its https:// URL. On a network that you trust with them, add `unencrypted: true` to `endpoint`."
+            raise CannotRun(Problem(f"Customers' records would go to {self._service.address} unencrypted.", fix))
         self._lock = threading.Lock()  # it also keeps the model from being copied, which would copy the cap
         self._next_request = 0.0
         decisions_only = endpoint.returns == "decisions"

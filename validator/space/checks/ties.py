@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,7 @@ from validator.inputs.action_space import Move
 from validator.inputs.formula import Formula
 from validator.inputs.yaml_text import yaml_word
 from validator.models.checks.ranking import balanced_rows
+from validator.space.checks.bands import find_bands
 from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
 from validator.space.checks.encodings import are_surely_exclusive, decoded, one_hot_groups
 from validator.space.checks.lookups import find_lookups
@@ -30,14 +31,25 @@ class Tie:
     fact: str
     fix: str
     is_certain: bool = True
+    is_band: bool = False
+    """Its edges can only be estimated from the data, so the run goes ahead."""
 
 
-def check_ties(space: Space, read: Sequence[str]) -> list[str]:
-    """Sentences for the report, on ties that are unsure or that `frozen` waives. `read` are the bank's columns."""
+@dataclass
+class BrokenTies:
+    """Sentences for the report."""
+
+    notes: list[str] = field(default_factory=list)
+    """On ties that are unsure, or that `frozen` waives."""
+    bands: list[str] = field(default_factory=list)
+
+
+def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
+    """`read` are the bank's columns."""
     spec = space.spec
     raised = {name: [Move(shift=(1, 1))] for keys, name in spec.changes() if keys[0] in ("split", "probes")}
     space = space.changed(features=raised | spec.features, split=None) if raised else space
-    notes, problems, told = [], [], set()
+    broken, problems, told = BrokenTies(), [], set()
     for tie in _ties(space, list(dict.fromkeys(read))):
         if tie.columns in told or not (mover := _breaker(tie, space)):
             continue
@@ -45,7 +57,9 @@ def check_ties(space: Space, read: Sequence[str]) -> list[str]:
         cause = f"In the data, {tie.fact}. The move on {mover} breaks that, which no real record would."
         still = sorted(tie.columns - space.movers.keys())
         if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
-            notes.append(cause)
+            broken.notes.append(cause)
+        elif tie.is_band:
+            broken.bands.append(f"{cause} {tie.fix}")
         else:
             listed = ", ".join(still)
             waiver = f" If the attacker really can leave {listed} unchanged, list that under `frozen`." * bool(still)
@@ -54,7 +68,7 @@ def check_ties(space: Space, read: Sequence[str]) -> list[str]:
             )
     if problems:
         raise CannotRun(*problems)
-    return notes
+    return broken
 
 
 def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
@@ -71,6 +85,11 @@ def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
             sources = " or ".join(sorted(formula.names))
             fix = f"Move {sources} in place of {name}, and add {line}." if name in moving else f"Add {line}."
             yield Tie(columns, agreement(name, formula, table), _follows(name, formula, table), fix)
+    for name, formula in find_bands(table[read], besides=spec.derived).items():
+        if (columns := formula.names | {name}) & moving:
+            fact = f"{name} follows from {min(formula.names)}"
+            fix = f"Put {name} under `derived`, or under `frozen` if it really stays."
+            yield Tie(columns, agreement(name, formula, table), fact, fix, is_band=True)
     declared = {flag for group in spec.one_hot.values() for flag in group.values()}
     for feature, group in one_hot_groups(table[read]).items():
         flags = [flag for flag in group.values() if flag]
