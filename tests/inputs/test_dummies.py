@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 from validator.errors import CannotRun
 from validator.inputs.tables.cells import Wanted
-from validator.inputs.tables.dummies import find_dummies, read_for_model
+from validator.inputs.tables.dummies import category_like, find_dummies, read_for_model
 from validator.models.dummies import DummiesModel
 from validator.models.estimator import EstimatorModel
 
@@ -49,3 +51,16 @@ def test_a_respelt_category_is_not_taken_for_the_dropped_one(tmp_path, old, new)
 
 def test_a_feature_that_only_shares_a_prefix_is_not_made_up(tmp_path):
     assert not read(RAW, ["days", "year_log"], tmp_path)[1]
+
+
+@pytest.mark.parametrize(("pattern", "mark"), [(" ", "_"), ("[^A-Za-z0-9_]+", ""), ("[^A-Za-z0-9_]", "_")])
+def test_flags_with_cleaned_names_match_their_values_also_where_the_file_lacks_one(tmp_path, pattern, mark):
+    raw = RAW[["days", "days_claim"]].replace("over_30", "over 30, or so")
+    expected = pd.get_dummies(raw, dtype="int64").rename(columns=lambda name: re.sub(pattern, mark, name))
+    dummies = read(raw[raw.days_claim != "over 30, or so"], list(expected), tmp_path)[1]
+    model = DummiesModel(EstimatorModel(LogisticRegression().fit(expected, RAW.days > 4)), dummies)
+    pd.testing.assert_frame_equal(model.flagged(raw), expected, check_like=True)
+
+
+def test_a_sign_is_not_punctuation():
+    assert category_like("-1", ["1"]) == "-1"

@@ -100,6 +100,13 @@ def test_a_band_that_a_move_leaves_behind_bars_a_pass(run):
     assert run(command)[0] == 0
 
 
+def test_a_move_to_a_category_that_nobody_has_bars_a_pass(run):
+    assert run(INIT)[0] == 0
+    Path("action_spaces/model.yaml").write_text("features: {fault: {set: Nobody}}")
+    status, said = run("--inventory-id model --only cost-to-evade --format json --trial")
+    assert (status, "Note: A move sets fault only to 'Nobody'" in said) == (3, True)
+
+
 def test_a_tie_between_categories_is_found_behind_dummies(run):
     claims = CLAIMS.assign(side=CLAIMS.fault.map({"Holder": "ours", "Third Party": "theirs"}))
     joblib.dump(LogisticRegression().fit(pd.get_dummies(claims), FRAUD), "model.pkl")

@@ -94,11 +94,11 @@ def limit_probes(limit: ProbeLimit, otherwise: str) -> str:
     share = percent(limit.evaded.rate)
     if not limit.probes:
         return (
-            f"{otherwise} No limit on attempts is shown to be enough: with one attempt, {limit.description} "
-            f"are {share}, and could be {percent(limit.evaded.high)}."
+            f"{otherwise} No limit on attempts is shown to be enough: even with one, these attacks get {share} "
+            f"through, and the true share could be {percent(limit.evaded.high)}."
         )
     return (
-        f"Allow at most {counted(limit.probes, 'attempt')} for each fraud: under these attacks, that held "
+        f"Allow at most {counted(limit.probes, 'attempt')} for each fraud: under these attacks, that held the share of "
         f"{limit.description} to {share}. It does not stop an attacker who knows the model."
     )
 
@@ -109,6 +109,6 @@ def closure_test(case: Case, test: str, remediation: Remediation | None) -> str:
         f"including the test “{test}”. For every criterion, the upper confidence limit must be under the tolerance."
     )
     if remediation and (remedy := remediation.recommended) and not remedy.after.unproven:
-        expected = at_most(remedy.after.evasion.at_most)
-        text += f" With the recommended change, expect {expected} of caught frauds to evade."
+        left = at_most(remedy.after.evasion.at_most)
+        text += f" On today's data, the recommended change lets {left} of caught frauds evade. New data may give more."
     return text

@@ -209,8 +209,10 @@ class Attacker(Aggregate):
     """Why some tests could not finish."""
     order_is_assumed: bool = False
     """The order of the model's columns is not proven, so the run cannot pass."""
-    broken_bands: list[str] = []
-    """Sentences on the bands that its moves leave behind. With any, the run cannot pass."""
+    doubts: list[str] = []
+    """Sentences on moves that leave a band behind, or go only to unknown values. With any, the run cannot pass."""
+    step_up_alone: int = 0
+    """Attacked frauds that get through unchanged, by paying to pass the step-up."""
     money: Money | None = None
     """None unless `gain` is declared and cost-to-evade ran."""
     campaign: Campaign | None = None

@@ -57,7 +57,7 @@ def check_evaluation(tested: Tested) -> list[Check]:
 def _levels_off(search: CostToEvade) -> Check:
     last = search.progress[-1]
     halfway = max((point.evaded for point in search.progress if point.rows <= last.rows / 2), default=0)
-    settled = last.evaded - halfway <= STILL_RISING * search.evaded.total
+    settled = last.evaded - halfway <= STILL_RISING * search.evaded.total or last.evaded == search.evaded.total
     detail = f"Records evaded: {halfway:,} within half of its {last.rows:,} trials a record, {last.evaded:,} in all."
     warning = "" if settled else " A longer search would probably find more."
     return Check(name="The search on scores had levelled off", passed=settled, detail=detail + warning)

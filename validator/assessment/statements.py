@@ -93,7 +93,7 @@ def _on_threat(attacker: Attacker, whose: str, as_of: date) -> Iterator[tuple[st
     if threat.mostly_closed:
         text = f"{whose} leaves most attacked records with no affordable way to use {listed(threat.mostly_closed)}."
         yield "mostly_closed", text, attacker.outcome == "within_tolerance"
-    for text in attacker.broken_bands:
-        yield "broken_band", f"{text} Until then, evasion may be harder or easier than is shown.", True
+    for text in attacker.doubts:
+        yield "doubt", f"{text} Until then, evasion may be harder or easier than is shown.", True
     if attacker.cut_short:
         yield "cut_short", attacker.cut_short, True

@@ -51,8 +51,8 @@ class Case:
     """Whether the decision stops each record of `data`, in its order."""
     resampled: bool = False
     """The share of fraud in the data is not the real one, and no weight corrects it."""
-    broken_bands: tuple[str, ...] = ()
-    """Sentences on bands that the moves leave behind, so that evasion may be harder or easier than it seems."""
+    doubts: tuple[str, ...] = ()
+    """Sentences on moves that may make evasion seem harder or easier than it is."""
     named: frozenset[str] = frozenset()
     """The tests that the user asked for by name."""
     refit: bool = False

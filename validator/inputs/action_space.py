@@ -47,7 +47,7 @@ class Move(Spec):
     def _is_a_block(cls, given: Any) -> Any:
         if not isinstance(given, dict | Move):
             raise ValueError("This is not a move.\nWrite one such as {set: [web, mobile]} or {shift: [0, 30]}.")
-        return given
+        return given | {"set": [None]} if isinstance(given, dict) and given.get("set", ()) is None else given
 
     @model_validator(mode="after")
     def _makes_sense(self) -> Self:

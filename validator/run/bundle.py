@@ -32,6 +32,8 @@ class Bundle:
     policy: Policy
     notes: tuple[str, ...]
     """Sentences for the report."""
+    doubts: dict[str, list[str]]
+    """By attacker, sentences on moves that may make evasion seem harder or easier than it is."""
     features: tuple[str, ...] | None
     """The model's columns as the table spells them: LightGBM stores `tx amount` as `tx_amount`."""
     dummies: Dummies
@@ -61,6 +63,7 @@ class _Reading:
         self.record = record
         self.problems: list[Problem] = []
         self.notes: list[str] = []
+        self.doubts: dict[str, list[str]] = {}
         self.specs = self.read_spaces()
         named = [*self.record_columns().values(), *(name for _, rule in record.conditions() for name in rule.names)]
         named += [name for spec in self.specs for name in sorted(spec.columns)]
@@ -123,7 +126,7 @@ class _Reading:
         if training:
             seen = shared_rows(data.table, training.table, self.read or data.table.columns)
         notes = tuple(dict.fromkeys(self.notes))
-        return Bundle(data, training, tuple(spaces), policy, notes, self.features, self.dummies, seen)
+        return Bundle(data, training, tuple(spaces), policy, notes, self.doubts, self.features, self.dummies, seen)
 
     @property
     def read(self) -> tuple[str, ...]:
@@ -159,6 +162,7 @@ class _Reading:
     def catalogue(self, data: Dataset, table: Table) -> Catalogue:
         trained = {name: [it for it in group if it is not None] for name, group in self.dummies.items()}
         catalogue = Catalogue(data, self.categories | trained, table.cells.header)
+        catalogue.cleaned = self.dummies
         catalogue.withheld[self.record.label] = "is the label", "Name a column that the bank sees when it decides."
         for name, group in self.dummies.items():
             reason = f"is a flag that is made from {name!r}", f"Name {name!r} and its values."
@@ -183,6 +187,7 @@ class _Reading:
         catalogue = self.catalogue(data, table)
         bound = bind_action_space(spec, data, catalogue)
         self.notes += catalogue.unseen
+        self.doubts[spec.name] = list(dict.fromkeys(catalogue.doubts))
         if not self.problems:
             rules = sorted(self.record.decision.columns) if self.record.decision else []
             self.notes += check_reach(bound, [*(self.read or data.table.columns), *rules])

@@ -46,8 +46,6 @@ class Inputs:
     sample: Sampled
     """Its `data` is what the run uses."""
     spaces: list[Space]
-    broken_bands: dict[str, list[str]]
-    """By attacker, sentences on the bands that its moves leave behind."""
     decision: Decision
     challengers: dict[str, Decision]
     scores: np.ndarray
@@ -98,7 +96,7 @@ def load_inputs(
             known = (model.info.features, model.info.numbers, model.info.categories) if model else ()
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
-            notes, bands = list(bundle.notes), {}
+            notes, doubts = list(bundle.notes), {}
             rules = sorted(record.decision.columns) if record.decision else []
             read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
             for spec in bundle.spaces:
@@ -107,8 +105,8 @@ def load_inputs(
                     with collecting(problems):
                         notes += check_codes(space)
                     ties = check_ties(space, read)
-                    notes, bands[spec.name] = notes + ties.notes, ties.bands
-            bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)))
+                    notes, doubts[spec.name] = notes + ties.notes, bundle.doubts[spec.name] + ties.bands
+            bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)), doubts=doubts)
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
             raise CannotRun(*dict.fromkeys(problems))
@@ -118,9 +116,7 @@ def load_inputs(
             name: replace(it, model=challenger_model(record, name, it.model, bundle)) for name, it in others.items()
         }
         sample = _within_cap(sample, model.queries_left, seed)
-        inputs = Inputs(
-            record, model, bundle, sample, spaces, bands, decision, others, np.zeros(0), np.zeros(0, bool), ()
-        )
+        inputs = Inputs(record, model, bundle, sample, spaces, decision, others, np.zeros(0), np.zeros(0, bool), ())
         yield _scored(inputs) if score or not model.info.remote else inputs
 
 

@@ -44,7 +44,7 @@ def _describe(record: ModelRecord) -> list[str]:
         fraud, bundle = inputs.sample.data.fraud, inputs.bundle
         caught = f", {(fraud & inputs.stopped).sum():,} of them caught" if len(inputs.stopped) else ""
         notes = [*bundle.notes, *(f"{space.source_file} is a draft." for space in bundle.spaces if space.draft)]
-        notes += [text for texts in inputs.broken_bands.values() for text in texts]
+        notes += [text for texts in bundle.doubts.values() for text in texts]
         if seen := bundle.seen_in_training.sum():
             notes.append(f"{seen:,} held-out records are in the training data too.")
         if len(inputs.stopped) and (fraud & inputs.stopped).sum() < (least := bundle.policy.min_records):

@@ -67,7 +67,10 @@ def _not_seen(history: History, now: Snapshot, standing: Standing, clean: bool, 
     entry = partial(Entry, finding=standing.id, model=now.model, date=now.date)
     if clean and not any(map(now.is_weaker, history.finders(standing.id))):
         why = "The retest was clean."
-        if changed := [name for name in now.changes(history.finders(standing.id)[-1]) if name in ASSUMPTIONS]:
+        changes = now.changes(history.finders(standing.id)[-1])
+        if "data" not in changes:
+            why += " It used the same data, and the closure test asks for new data."
+        if changed := [name for name in changes if name in ASSUMPTIONS]:
             why += f" It used another {' and '.join(changed)}: confirm that change before closing."
         result = entry(kind="eligible_for_closure", why=why)
     elif standing.state == "eligible_for_closure" and set(now.changes(history.runs[-1].snapshot)) <= {"search"}:

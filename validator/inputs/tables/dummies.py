@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -41,6 +41,17 @@ def columns_behind(features: Iterable[str], dummies: Dummies) -> tuple[str, ...]
     return tuple(dict.fromkeys(source.get(name, name) for name in features))
 
 
+def category_like(value: Any, categories: Collection[Any]) -> Any:
+    """The category that is this value without its spaces and punctuation, or else the value itself.
+
+    LightGBM stores a space as an underscore and refuses some punctuation, which authors then strip from names.
+    """
+    if not isinstance(value, str) or value in categories or not re.search(r"[^\W\d]", value):
+        return value
+    forms = (re.sub(pattern, mark, value) for pattern in (" ", "[^A-Za-z0-9_]", "[^A-Za-z0-9_]+") for mark in ("_", ""))
+    return next((form for form in forms if form in categories), value)
+
+
 def _absent_flags(columns: Sequence[str], features: Sequence[str]) -> dict[str, dict[str, str]]:
     """For each column, the model's features that are named after it, by what follows its name."""
     present, read = set(map(fold, columns)), set(map(fold, features))
@@ -55,8 +66,12 @@ def _absent_flags(columns: Sequence[str], features: Sequence[str]) -> dict[str, 
 def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) -> dict[Any, str | None]:
     """Nothing where no value has a flag, since `amount_log` is then no category of `amount`."""
     counts = column.value_counts()
-    # LightGBM stores a space as an underscore.
-    spelt = {str(it).replace(" ", "_"): it for it in counts.index} | {str(it): it for it in counts.index}
+    alike = defaultdict(list)
+    for value in counts.index:
+        alike[category_like(str(value), flags)].append(value)
+    spelt = {name: values[0] for name, values in alike.items() if len(values) == 1} | {
+        str(it): it for it in counts.index
+    }
     group: dict[Any, str | None] = {}
     for category in (it for it in flags if it != "nan"):
         with suppress(ValueError):

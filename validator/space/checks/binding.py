@@ -138,6 +138,7 @@ class _Binder:
         for name in filter(self.known.is_text.__contains__, values):
             with self.at(*keys, name):
                 typed[name] = self.known.typed(name, values[name])
+                self.known.check_targets(name, [typed[name]])
         return typed
 
     def move(self, name: str, move: Move, keys: Keys) -> Move:
@@ -164,6 +165,7 @@ class _Binder:
                 typed[value] = self.known.typed(name, value, given)
                 if name in self.spec.missing and str(value) == str(self.spec.missing[name]):
                     typed[value] = None
+        self.known.check_targets(name, typed.values())
         if isinstance(given, list):
             return list(dict.fromkeys(typed.values()))
         for level, count in Counter(typed.values()).items():

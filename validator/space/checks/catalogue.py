@@ -3,7 +3,7 @@
 import ast
 import difflib
 import math
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 
@@ -14,8 +14,11 @@ from validator.inputs.action_space import Value
 from validator.inputs.dataset import Dataset
 from validator.inputs.formula import Formula
 from validator.inputs.tables.cells import fold
+from validator.inputs.tables.dummies import category_like
 from validator.inputs.tables.values import ANSWERS
 from validator.space.columns import as_column
+
+FEW_VALUES = 30
 
 
 class Misfit(Exception):
@@ -35,6 +38,10 @@ class Catalogue:
         self.categories = dict(categories)
         self.unseen: list[str] = []
         """Sentences on categories that are named, and that neither the data nor the model has."""
+        self.doubts: list[str] = []
+        """Sentences on moves that go only to such categories."""
+        self.cleaned: Collection[str] = ()
+        """Columns whose categories the model knows only from the names of flags, which may have lost characters."""
         self.withheld: dict[str, tuple[str, str]] = {}
         """Columns of the file that cannot be named, each with the reason and the fix."""
         self.values = cache(self._values)
@@ -77,9 +84,21 @@ class Catalogue:
                 return number
         raise Misfit(f"{name!r} holds numbers, and {value!r} is not one.", "Give a number, or null for missing.")
 
+    def _knows(self, name: str, text: str) -> bool:
+        return (category_like(text, self.values(name)) if name in self.cleaned else text) in self.values(name)
+
+    def check_targets(self, name: str, values: Iterable[Value]) -> None:
+        """Among many values, such as device names, a new one is a real attack. Among few, it is more likely a slip."""
+        texts = [value for value in values if isinstance(value, str)]
+        if texts and 0 < len(self.values(name)) <= FEW_VALUES and not any(self._knows(name, it) for it in texts):
+            self.doubts.append(
+                f"A move sets {name} only to {', '.join(map(repr, texts))}, which neither the data nor the model has. "
+                "Correct that, or list a real value too."
+            )
+
     def check_category(self, name: str, text: str, beside: Collection[object] = ()) -> None:
         known = self.values(name)
-        if text in known or not known:
+        if self._knows(name, text) or not known:
             return
         unlisted = [value for value in known[:5000] if value not in set(map(str, beside))]
         slips = [value for value in known if loosely(value) == loosely(text)]
