@@ -118,6 +118,7 @@ def test_proofs_for_one_payment_say_nothing_of_splits():
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *splits]) == ["breached", "breached", "open"]
     ruled_out = [replace(line, attack="moved", extra={SPLIT_BOUND: None}) for line in untried]
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *ruled_out]) == ["met"] * 3
+    assert statuses(case(1000), [*map(safe, range(1000)), *ruled_out[:100]]) == ["open"] * 3
 
 
 @pytest.mark.parametrize(("tolerance", "confidence"), [(0.1, 0.95), (0.01, 0.99), (0.05, 0.8)])

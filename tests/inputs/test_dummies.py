@@ -64,3 +64,23 @@ def test_flags_with_cleaned_names_match_their_values_also_where_the_file_lacks_o
 
 def test_a_sign_is_not_punctuation():
     assert category_like("-1", ["1"]) == "-1"
+
+
+@pytest.mark.parametrize(
+    ("values", "keep_default_na"),
+    [
+        (["app", "web", "NA"], True),
+        (["app", "web", "None"], True),
+        (["app", "NULL"], False),
+        ([1, 2], True),
+        ([" a", " b"], True),
+    ],
+)
+def test_a_file_gives_the_flags_that_pandas_made_of_it(tmp_path, values, keep_default_na):
+    raw = RAW[["days"]].assign(code=RNG.choice(values, 300))
+    raw.to_csv(tmp_path / "data.csv", index=False)
+    as_read = pd.read_csv(tmp_path / "data.csv", keep_default_na=keep_default_na)
+    expected = pd.get_dummies(as_read, columns=["code"], dummy_na=True, dtype="int64")
+    table, dummies = read(raw, list(expected), tmp_path)
+    model = DummiesModel(EstimatorModel(LogisticRegression().fit(expected, RAW.days > 4)), dummies)
+    pd.testing.assert_frame_equal(model.flagged(table.frame), expected, check_like=True)

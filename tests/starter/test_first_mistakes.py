@@ -107,6 +107,27 @@ def test_a_move_to_a_category_that_nobody_has_bars_a_pass(run):
     assert (status, "Note: A move sets fault only to 'Nobody'" in said) == (3, True)
 
 
+@pytest.mark.parametrize("save", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet])
+def test_a_tie_through_a_column_that_nothing_reads_is_found(run, save):
+    usual = RNG.lognormal(1, 0.1, 400).round(2)
+    claims = CLAIMS[["amount"]].assign(ratio=CLAIMS.amount / usual)
+    joblib.dump(LogisticRegression().fit(claims, FRAUD), "model.pkl")
+    save(claims.assign(usual=usual, is_fraud=FRAUD), "data.csv", index=False)
+    assert run(INIT)[0] == 0
+    Path("action_spaces/model.yaml").write_text("features: {amount: {scale: [0.5, 1]}}")
+    run("--inventory-id model --only cost-to-evade --format json --trial --out out")
+    [doubt] = json.loads(Path("out/result.json").read_text())["attackers"][0]["doubts"]
+    assert 'derived: {ratio: "amount / usual"}' in doubt
+
+
+def test_a_candidate_rule_cannot_read_a_column_that_moves_leave_behind(run):
+    CLAIMS.assign(logged=np.log(CLAIMS.amount), is_fraud=FRAUD).to_csv("data.csv", index=False)
+    assert run(INIT)[0] == 0
+    add_to_record("candidate_rules: [logged > 1]")
+    status, said = run("check")
+    assert (status, "logged equals log(amount)" in said) == (2, True)
+
+
 def test_a_tie_between_categories_is_found_behind_dummies(run):
     claims = CLAIMS.assign(side=CLAIMS.fault.map({"Holder": "ours", "Third Party": "theirs"}))
     joblib.dump(LogisticRegression().fit(pd.get_dummies(claims), FRAUD), "model.pkl")

@@ -68,6 +68,16 @@ def test_a_wide_step_up_band_never_loosens_again_at_a_larger_multiple():
     assert [it.decline for it in steps] == sorted((it.decline for it in steps), reverse=True)
 
 
+def test_a_rule_that_only_covers_the_declared_steps_does_not_pass():
+    table = pd.DataFrame({"age": np.r_[np.zeros(100), np.arange(30.0, 130)]})
+    spec, record = {"features": {"age": {"shift": [0, 20], "step": 20}}}, {"candidate_rules": ["age == 20"]}
+    case = make_case(weighted_sum(age=-1), table, table.age == 0, spec, at(-6), record=record)
+    summary = run(remediation.TEST, case)
+    rule = titled(summary, "Add the rule: decline if age == 20")
+    assert (rule.after.evaded, rule.coarse_only, rule.after.outcome) == (0, True, "inconclusive")
+    assert summary.recommended.title == "Verify or lock age"
+
+
 def test_the_advice_says_when_misses_alone_breach_the_policy():
     case = ladder()
     case = deciding(case, Decision.at(case.decision.model, 10.3))

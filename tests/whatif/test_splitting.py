@@ -11,6 +11,7 @@ from validator.attacks import splitting
 from validator.attacks.splits.replay import replay_splits
 from validator.attacks.test import Skipped
 from validator.whatif import remediation
+from validator.whatif.levers import Lever, closed
 
 
 def thefts(amounts, threshold, rules=(), velocity=0.0, **spec):
@@ -67,6 +68,13 @@ def test_a_remedy_is_not_credited_for_a_record_that_can_still_be_split():
     summary = run(remediation.TEST, case, splitting=splitting.run(case, {}))
     assert [remedy.removed.at_most for remedy in summary.remedies if remedy.kind == "close"] == [0, 0]
     assert sorted(summary.closing_set.remedy.actions) == ["amount", "split"]
+
+
+@pytest.mark.parametrize(("least", "evaded"), [([300], 0), ([300, None], 1)])
+def test_locking_the_amount_keeps_the_limit_on_a_payment_that_every_move_has(least, evaded):
+    case = thefts([500], 320, features={"amount": [{"scale": [0.5, 1], "min": it} for it in least]})
+    for space in (case.space, closed(case.space, [Lever("feature", "amount")])):
+        assert splitting.run(replace(case, space=space), {}).summary.alone.evaded.count == evaded
 
 
 def test_it_is_skipped_where_no_split_is_declared():

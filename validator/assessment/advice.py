@@ -18,6 +18,7 @@ AGAINST_THE_POLICY = {
     "breach": "That alone still breaches the policy.",
     "inconclusive": "That alone is not shown to meet the policy.",
 }
+COARSE_ONLY = "That meets the policy on the declared steps, and is not shown to on finer ones."
 
 
 def _most_used(evidence: Iterable[Evidence]) -> tuple[list[tuple[str, int]], dict[int, float]]:
@@ -75,7 +76,7 @@ def recommend(case: Case, remedy: Remedy, remediation: Remediation) -> str:
     today, then = remediation.before.false_positive_rate, remedy.after.false_positive_rate
     if today is not None and then is not None and then > today:
         text += f", and the share of legitimate records that are stopped from {percent(today)} to {percent(then)}"
-    text += f". {AGAINST_THE_POLICY[remedy.after.outcome]}"
+    text += f". {COARSE_ONLY if remedy.coarse_only else AGAINST_THE_POLICY[remedy.after.outcome]}"
     enough, tolerance = remedy.after.outcome == "within_tolerance", case.policy.criteria[OVER_ALL_FRAUDS].tolerance
     if remedy.after.missed >= tolerance:
         text += (

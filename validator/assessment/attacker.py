@@ -210,7 +210,7 @@ class Attacker(Aggregate):
     order_is_assumed: bool = False
     """The order of the model's columns is not proven, so the run cannot pass."""
     doubts: list[str] = []
-    """Sentences on moves that leave a band behind, or go only to unknown values. With any, the run cannot pass."""
+    """Sentences on moves that may leave a column behind, or go only to unknown values. Any of them bars a pass."""
     step_up_alone: int = 0
     """Attacked frauds that get through unchanged, by paying to pass the step-up."""
     money: Money | None = None

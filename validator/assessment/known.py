@@ -15,6 +15,8 @@ from validator.space.referee import Evasion
 @dataclass
 class Known:
     lines: list[Evidence]
+    may_split: bool = False
+    """Splits were searched, on this record or on others."""
     _found: dict[Goal, float] = field(default_factory=dict)
 
     def best(self, goal: Goal) -> Evasion | None:
@@ -32,9 +34,9 @@ class Known:
 
     @property
     def split_bound(self) -> float:
-        """No split gets through in fewer moves. Infinity also where splits were not searched."""
+        """No split gets through in fewer moves. Infinity also where no record's splits were searched."""
         bounds = (line.extra[SPLIT_BOUND] or math.inf for line in self.lines if SPLIT_BOUND in line.extra)
-        return max(bounds, default=math.inf)
+        return max(bounds, default=0.0 if self.may_split else math.inf)
 
 
 def pool(evidence: Iterable[Evidence]) -> dict[int, Known]:
@@ -42,7 +44,8 @@ def pool(evidence: Iterable[Evidence]) -> dict[int, Known]:
     by_row: dict[int, list[Evidence]] = {}
     for line in evidence:
         by_row.setdefault(line.row, []).append(line)
-    return {row: Known(lines) for row, lines in by_row.items()}
+    may_split = any(SPLIT_BOUND in line.extra for lines in by_row.values() for line in lines)
+    return {row: Known(lines, may_split) for row, lines in by_row.items()}
 
 
 def cheapest_evasions(evidence: Iterable[Evidence]) -> list[Evasion]:

@@ -55,6 +55,8 @@ class Remedy(Aggregate):
     requested: bool = False
     """It is one of the record's `candidate_rules`."""
     after: Exposure
+    coarse_only: bool = False
+    """It meets the criteria on the declared steps, and is not shown to on finer ones. Its outcome is inconclusive."""
     removed: Span
     """The fall in `missed_under_attack`. Only `at_least` is proven, and either end can be negative."""
     easy_removed: Span

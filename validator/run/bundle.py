@@ -22,6 +22,7 @@ from validator.space.checks.binding import bind_action_space
 from validator.space.checks.catalogue import Catalogue, Misfit
 from validator.space.checks.categories import check_categories
 from validator.space.checks.reach import check_reach
+from validator.space.checks.unread import unread_inputs
 
 
 @dataclass(frozen=True)
@@ -136,7 +137,11 @@ class _Reading:
         if self.record.data is None:
             fix = "Add `data:` to the record, or pass --data."
             raise CannotRun(self.record.problem(f"{self.record.id} has no held-out data.", fix))
-        table, self.dummies = read_for_model(newest_file(self.record.data), self.wanted, self.features or ())
+        path = newest_file(self.record.data)
+        table, self.dummies = read_for_model(path, self.wanted, self.features or ())
+        if inputs := unread_inputs(table, self.wanted):
+            wanted = replace(self.wanted, names=[*self.wanted.names, *inputs])
+            table, self.dummies = read_for_model(path, wanted, self.features or ())
         return self.with_features(table)
 
     def read_training(self, holdout: Dataset | None) -> Dataset | None:

@@ -97,7 +97,7 @@ def load_inputs(
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
             notes, doubts = list(bundle.notes), {}
-            rules = sorted(record.decision.columns) if record.decision else []
+            rules = sorted({name for _, rule in record.conditions() for name in rule.names})
             read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
             for spec in bundle.spaces:
                 with collecting(problems):
@@ -105,7 +105,7 @@ def load_inputs(
                     with collecting(problems):
                         notes += check_codes(space)
                     ties = check_ties(space, read)
-                    notes, doubts[spec.name] = notes + ties.notes, bundle.doubts[spec.name] + ties.bands
+                    notes, doubts[spec.name] = notes + ties.notes, bundle.doubts[spec.name] + ties.doubts
             bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)), doubts=doubts)
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:

@@ -50,7 +50,9 @@ Constraint = Formula | Defined
 
 
 class Space:
-    def __init__(self, spec: ActionSpace, data: Dataset, seed: int = 0) -> None:
+    def __init__(self, spec: ActionSpace, data: Dataset, seed: int = 0, declared: ActionSpace | None = None) -> None:
+        self.declared = declared or spec
+        """As the file has it, before any what-if."""
         self.spec, self.data, self.seed = spec, data.with_fractions(spec.fractional), seed
         self.codec, self.prices = Codec(spec), Prices(spec)
         self.max_moves: float = math.inf if spec.max_moves is None else spec.max_moves
@@ -68,7 +70,7 @@ class Space:
 
     def changed(self, **keys: object) -> Space:
         """The same space with these keys of its file replaced."""
-        return Space(self.spec.model_copy(update=keys), self.data, self.seed)
+        return Space(self.spec.model_copy(update=keys), self.data, self.seed, self.declared)
 
     @cached_property
     def legitimate(self) -> Columns:

@@ -41,7 +41,8 @@ def recommend(ranked: list[Remedy], closing_set: ClosingSet | None, before: Expo
     if passing := [remedy for remedy in bearable if remedy.after.outcome == "within_tolerance"]:
         why = "Of the single changes that meet the policy, it adds the fewest false declines."
         return min(passing, key=lambda remedy: disruption(remedy, before)), why + aside
-    best = next((remedy for remedy in bearable if _helps(remedy)), None)
+    # A rule that works only on the declared steps may just cover those, so it comes last.
+    best = min(filter(_helps, bearable), key=lambda remedy: remedy.coarse_only and remedy.kind == "rule", default=None)
     if closing_set and closing_set.enough:
         together = closing_set.remedy
         if together.after.outcome == "within_tolerance" and len(together.actions) <= MOST_CLOSED_TOGETHER:

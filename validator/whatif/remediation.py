@@ -12,6 +12,7 @@ from validator.assessment.whatif import ClosingSet, Remediation, Remedy, Thresho
 from validator.assessment.wording import amount, listed
 from validator.attacks.cost_to_evade import NAME as COST_TO_EVADE
 from validator.attacks.test import Case, Outcome, Skipped, Test
+from validator.errors import CannotRun
 from validator.models.model import Unavailable
 from validator.search.answers import Goal
 from validator.space.replay import moved_records
@@ -20,7 +21,8 @@ from validator.whatif.closing import Closings
 from validator.whatif.effort import choose_effort
 from validator.whatif.lab import Lab, deciding
 from validator.whatif.levers import Lever, levers_of, surcharged
-from validator.whatif.measures import Measures
+from validator.whatif.measures import Measures, verdicts
+from validator.whatif.ranges import finer
 from validator.whatif.ranking import rank, recommend
 from validator.whatif.rules import propose_rules
 from validator.whatif.thresholds import MULTIPLES, LegitimateScores, in_words, moved, only_threshold
@@ -154,12 +156,23 @@ class Remedies:
             moved_records(case.space, case.data.table, evasions), approved, case.features, allowance, pairs=unseen
         )
 
+    def _holds_on_finer_steps(self, trial: Trial) -> bool:
+        """As any pass must: a rule can cover the declared steps and leave the values between them."""
+        try:
+            space = finer(trial.case.space)
+        except CannotRun:
+            return False
+        if space.spec == trial.case.space.spec:
+            return True
+        return verdicts(self.lab.attack(replace(trial.case, space=space), seen=[trial]))[1] == "within_tolerance"
+
     def _leave(self, title: str, reason: str) -> None:
         self.untried.append(Untried(title=title, reason=reason))
 
     def _remedy(self, kind: Any, title: str, trial: Trial, actions: list[str] | None = None) -> Remedy:
         case, measures, tightens = self.case, self.measures, not kind.startswith("refit")
         after, change = measures.exposure(trial), trial.case.stopped.astype(int) - case.stopped
+        coarse_only = after.outcome == "within_tolerance" and not self._holds_on_finer_steps(trial)
         legitimate = case.data.table.index.to_numpy()[~case.data.fraud]
         weights = case.rates.weights(legitimate)
         added = float(weights @ change[~case.data.fraud])
@@ -168,7 +181,8 @@ class Remedies:
             kind=kind,
             title=title,
             actions=actions or [],
-            after=after,
+            after=after.model_copy(update={"outcome": "inconclusive"}) if coarse_only else after,
+            coarse_only=coarse_only,
             removed=measures.fall(self.lab.before, trial, never_rises=tightens),
             easy_removed=measures.fall(self.lab.before, trial, never_rises=tightens, most_moves=measures.easy),
             profit_removed=measures.profit_removed(trial, never_rises=tightens),

@@ -58,13 +58,14 @@ class Instalments(Space):
         self.split, self.counts = space.spec.split, counts
         self.parts = np.repeat([1, *counts], [1, *counts])
         self.earlier = np.concatenate([np.arange(count) for count in (1, *counts)])
-        super().__init__(space.spec.model_copy(update={"sequence": None}), space.data, space.seed)
+        super().__init__(space.spec.model_copy(update={"sequence": None}), space.data, space.seed, space.declared)
 
     def _bind_actions(self) -> Iterator[Action]:
-        moves = self.spec.features.get(self.split.amount, [])
+        # A remedy that locks the amount must not lift its limits from the payments.
+        moves = self.declared.features.get(self.split.amount, [])
         whole = self.data.table[self.split.amount].dtype.kind in "iu"
         decimals = 0 if whole else max((move.round for move in moves if move.round is not None), default=2)
-        smallest = min((move.min for move in moves if move.min is not None), default=0.0)
+        smallest = min((move.min or 0.0 for move in moves if move.set is None), default=0.0)
         writes = {self.split.amount: Stage.PUT} | dict.fromkeys(self.split.raises, Stage.ADD)
         yield Instalment(
             SPLIT, writes, len(self.parts), SPLIT, self.split, self.parts, self.earlier, decimals, smallest, self.prices

@@ -20,6 +20,7 @@ MAX_CELLS = 250_000_000
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 20_000
 TITLE_ROWS = 100
+GLANCE_ROWS = 2000
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Wanted:
     encoding: str | None = None
     sheet: str | None = None
     sequence: SequenceColumns | None = None
+    glance: bool = False
+    """The first records are enough, and a column with a faulty cell may stay text."""
 
     @classmethod
     def of(cls, record: ModelRecord, names: Sequence[str], **known: Any) -> "Wanted":

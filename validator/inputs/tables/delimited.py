@@ -16,6 +16,7 @@ import pyarrow.csv
 
 from validator.errors import CannotRun, Problem
 from validator.inputs.tables.cells import (
+    GLANCE_ROWS,
     TITLE_ROWS,
     Cells,
     Wanted,
@@ -69,11 +70,11 @@ class _Layout:
 def read_delimited(path: Path, wanted: Wanted) -> Cells:
     layout, newlines, has_quotes = _survey(path, wanted)
     chosen = choose_columns(layout.header, wanted, path, layout.header_line)
-    check_cells(path, newlines * len(chosen))
+    check_cells(path, newlines * len(chosen) * (not wanted.glance))
     names = [str(position) for position in range(len(layout.header))]
     used = [names[position] for position in chosen.values()] or names[:1]
     try:
-        table = pyarrow.csv.read_csv(
+        table = (_first_block if wanted.glance else pyarrow.csv.read_csv)(
             path,
             pyarrow.csv.ReadOptions(
                 skip_rows=layout.header_line, column_names=names, encoding=layout.encoding, block_size=BLOCK
@@ -91,12 +92,17 @@ def read_delimited(path: Path, wanted: Wanted) -> Cells:
             cause = f"The file is not {layout.encoding} text throughout, or has a row over {BLOCK / 1e6:g} MB."
             raise CannotRun(Problem(cause, "Export it again as UTF-8 CSV, xlsx or Parquet.", path)) from None
         table = pa.table(dict.fromkeys(used, pa.array([], pa.string())))
-    if has_quotes and newlines > layout.header_line + len(table):
+    if has_quotes and not wanted.glance and newlines > layout.header_line + len(table):
         # A quote left open in the last column would swallow the rows after it.
         layout.explain_rows()
     table = _without_blank_rows(table)
     columns = {name: table[str(position)] for name, position in chosen.items()}
     return Cells(layout.header, columns, layout.line, commas_separate=layout.separator == ",")
+
+
+def _first_block(path: Path, *options: object) -> pa.Table:
+    with pyarrow.csv.open_csv(path, *options) as blocks:
+        return pa.Table.from_batches(islice(blocks, 1), blocks.schema).slice(0, GLANCE_ROWS)
 
 
 def _survey(path: Path, wanted: Wanted) -> tuple[_Layout, int, bool]:

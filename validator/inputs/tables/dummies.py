@@ -13,7 +13,9 @@ import pandas as pd
 from validator.errors import CannotRun, Problem
 from validator.inputs.tables.cells import Wanted, fold
 from validator.inputs.tables.reader import Table, read_table
+from validator.inputs.tables.values import MISSING_WORDS
 
+CLEANED = (" ", "[^A-Za-z0-9_]", "[^A-Za-z0-9_]+")
 RARE = 0.01
 """Of the records, the most that can have a category which training never met."""
 
@@ -24,9 +26,10 @@ Dummies = dict[str, dict[Any, str | None]]
 def read_for_model(path: Path, wanted: Wanted, features: Sequence[str]) -> tuple[Table, Dummies]:
     """Where the model reads `channel_web` and the file has only `channel`, that column is read, as text."""
     table = read_table(path, wanted)
-    if columns := list(_absent_flags([*map(str.strip, table.cells.header), *table.frame], features)):
-        texts = {**wanted.categories, **dict.fromkeys(columns, ())}
-        table = read_table(path, replace(wanted, names=[*wanted.names, *columns], categories=texts))
+    if groups := _absent_flags([*map(str.strip, table.cells.header), *table.frame], features):
+        known = {name: [it for it in flags if it != "nan"] for name, flags in groups.items()}
+        texts = {**wanted.categories, **known}
+        table = read_table(path, replace(wanted, names=[*wanted.names, *groups], categories=texts))
     return table, find_dummies(table.frame, features, path)
 
 
@@ -42,13 +45,17 @@ def columns_behind(features: Iterable[str], dummies: Dummies) -> tuple[str, ...]
 
 
 def category_like(value: Any, categories: Collection[Any]) -> Any:
-    """The category that is this value without its spaces and punctuation, or else the value itself.
+    """The category that is this value as a flag's name has it, or else the value itself.
 
-    LightGBM stores a space as an underscore and refuses some punctuation, which authors then strip from names.
+    LightGBM stores a space as an underscore and refuses some punctuation, which authors then strip from names. pandas
+    writes a whole number as 1.0 beside missing values.
     """
-    if not isinstance(value, str) or value in categories or not re.search(r"[^\W\d]", value):
+    if not isinstance(value, str) or value in categories:
         return value
-    forms = (re.sub(pattern, mark, value) for pattern in (" ", "[^A-Za-z0-9_]", "[^A-Za-z0-9_]+") for mark in ("_", ""))
+    if re.search(r"[^\W\d]", value):
+        forms = [re.sub(pattern, mark, value) for pattern in CLEANED for mark in ("_", "")]
+    else:
+        forms = [f"{value}.0", value.removesuffix(".0")]
     return next((form for form in forms if form in categories), value)
 
 
@@ -84,7 +91,9 @@ def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) ->
     unused = {fold(str(category)) for category in group.keys() - set(counts.index)}
     # `drop_first` leaves out the category that sorts first. If the first flag is unused, it may be that one respelt.
     dropped = [it for it in others.index if _sorts_before(it, group)][:1] if min(group) in set(counts.index) else []
-    respelt, strays = [value for value in others.index if fold(str(value)) in unused], others.drop(dropped)
+    # Beside a flag for missing, NA could be that or the category that was left out.
+    respelt = [it for it in others.index if fold(str(it)) in unused or (blank and it in MISSING_WORDS)]
+    strays = others.drop(dropped)
     if respelt or strays.sum() > RARE * len(column):
         odd = [*respelt, *strays.index][0]
         cause = f"The model reads {column.name!r} as one-hot columns, and has none for {odd!r}."

@@ -1,12 +1,21 @@
 """Parquet files."""
 
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from validator.inputs.tables.cells import Cells, Wanted, check_bytes, check_cells, check_rows, choose_columns
+from validator.inputs.tables.cells import (
+    GLANCE_ROWS,
+    Cells,
+    Wanted,
+    check_bytes,
+    check_cells,
+    check_rows,
+    choose_columns,
+)
 
 
 def read_parquet(path: Path, wanted: Wanted) -> Cells:
@@ -24,9 +33,14 @@ def read_parquet(path: Path, wanted: Wanted) -> Cells:
     # Text is read as a dictionary first, since one long value can stand for any number of copies.
     texts = [field.name for field in chosen.values() if field.type in (pa.string(), pa.large_string(), pa.binary())]
     with pq.ParquetFile(path, read_dictionary=texts) as file:
-        columns = {name: file.read([field.name])[field.name] for name, field in chosen.items()}
+        read = partial(_first_records, file) if wanted.glance and metadata.num_rows else file.read
+        columns = {name: read([field.name])[field.name] for name, field in chosen.items()}
     packed = {name: column for name, column in columns.items() if chosen[name].name in texts}
     parts = (part for column in packed.values() for part in column.chunks)
     check_bytes(path, sum(pc.sum(pc.binary_length(part.dictionary).take(part.indices)).as_py() or 0 for part in parts))
     columns |= {name: column.cast(pa.string()) for name, column in packed.items()}
     return Cells(header, columns, lambda record: None, typed=True)
+
+
+def _first_records(file: pq.ParquetFile, columns: list[str]) -> pa.Table:
+    return pa.Table.from_batches([next(file.iter_batches(GLANCE_ROWS, columns=columns))])

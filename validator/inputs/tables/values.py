@@ -16,6 +16,7 @@ TRUTHS = {"true": True, "false": False}
 ANSWERS = TRUTHS | {"yes": True, "no": False, "y": True, "n": False}
 _NEVER_A_CATEGORY = {"NULL", "null", "NaN", "nan", "#N/A", "<NA>", "\\N"}
 _MAYBE_A_CATEGORY = {"NA", "N/A", "n/a", "None"}
+MISSING_WORDS = _NEVER_A_CATEGORY | _MAYBE_A_CATEGORY
 
 
 class Typer:
@@ -39,7 +40,7 @@ class Typer:
                 self.shows_types = bool(pc.any(pc.match_substring_regex(column[:20_000], r"\d[.,]0$")).as_py())
             pa.default_memory_pool().release_unused()
         series |= {name: self._series(name, self._settled(name, text)) for name, text in self.waiting.items()}
-        if self.problems:
+        if self.problems and not self.wanted.glance:
             raise CannotRun(*self.problems)
         return pd.DataFrame(series, columns=order, copy=False)
 

@@ -26,8 +26,8 @@ class Misfit(Exception):
 
 
 def loosely(value: object) -> str:
-    """What two spellings of one category share: Yes and y, or 01234 and 1234."""
-    text = fold(str(value)).rstrip(".")
+    """What two spellings of one category share: Yes and y, 01234 and 1234, or 1 and 1.0."""
+    text = fold(str(value)).removesuffix(".0").rstrip(".")
     return str(ANSWERS.get(text, text.lstrip("0")))
 
 
@@ -85,7 +85,11 @@ class Catalogue:
         raise Misfit(f"{name!r} holds numbers, and {value!r} is not one.", "Give a number, or null for missing.")
 
     def _knows(self, name: str, text: str) -> bool:
-        return (category_like(text, self.values(name)) if name in self.cleaned else text) in self.values(name)
+        """Where a record has the value, only its spelling will do, since a rule compares the texts."""
+        if text in self.values(name) or name not in self.cleaned:
+            return text in self.values(name)
+        only_trained = set(self.values(name)).difference(self.table[name].unique())
+        return category_like(text, only_trained) in only_trained
 
     def check_targets(self, name: str, values: Iterable[Value]) -> None:
         """Among many values, such as device names, a new one is a real attack. Among few, it is more likely a slip."""

@@ -31,8 +31,8 @@ class Tie:
     fact: str
     fix: str
     is_certain: bool = True
-    is_band: bool = False
-    """Its edges can only be estimated from the data, so the run goes ahead."""
+    is_inexact: bool = False
+    """The data cannot show its formula, or which column is the derived one, so the run goes ahead in doubt."""
 
 
 @dataclass
@@ -41,7 +41,7 @@ class BrokenTies:
 
     notes: list[str] = field(default_factory=list)
     """On ties that are unsure, or that `frozen` waives."""
-    bands: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
 
 
 def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
@@ -55,11 +55,11 @@ def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
             continue
         told.add(tie.columns)
         cause = f"In the data, {tie.fact}. The move on {mover} breaks that, which no real record would."
-        still = sorted(tie.columns - space.movers.keys())
+        still = sorted(tie.columns.intersection(read) - space.movers.keys())
         if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
             broken.notes.append(cause)
-        elif tie.is_band:
-            broken.bands.append(f"{cause} {tie.fix}")
+        elif tie.is_inexact:
+            broken.doubts.append(f"{cause} {tie.fix}")
         else:
             listed = ", ".join(still)
             waiver = f" If the attacker really can leave {listed} unchanged, list that under `frozen`." * bool(still)
@@ -84,12 +84,16 @@ def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
             line = f"`derived: {{{yaml_word(name)}: {yaml_word(formula.text)}}}`"
             sources = " or ".join(sorted(formula.names))
             fix = f"Move {sources} in place of {name}, and add {line}." if name in moving else f"Add {line}."
-            yield Tie(columns, agreement(name, formula, table), _follows(name, formula, table), fix)
+            # An input that the bank does not read may itself be the derived one, as a balance after a payment is.
+            if is_inexact := not columns <= {*read, *moving}:
+                fix = f"Add {line}, or put {name} under `frozen` if it really stays."
+            holds, fact = agreement(name, formula, table), _follows(name, formula, table)
+            yield Tie(columns, holds, fact, fix, is_inexact=is_inexact)
     for name, formula in find_bands(table[read], besides=spec.derived).items():
         if (columns := formula.names | {name}) & moving:
             fact = f"{name} follows from {min(formula.names)}"
             fix = f"Put {name} under `derived`, or under `frozen` if it really stays."
-            yield Tie(columns, agreement(name, formula, table), fact, fix, is_band=True)
+            yield Tie(columns, agreement(name, formula, table), fact, fix, is_inexact=True)
     declared = {flag for group in spec.one_hot.values() for flag in group.values()}
     for feature, group in one_hot_groups(table[read]).items():
         flags = [flag for flag in group.values() if flag]
