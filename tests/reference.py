@@ -134,7 +134,8 @@ class Reference:
                 distance = bill_of(way.get("cost_per_unit"), abs(change) / unit)
                 bill = together(bill_of(way.get("cost") if priced else 1), bill_of(own_cost), distance)
                 bound_together = any(terms.get("overlap") or "cap" in terms for terms in self.terms.values())
-                key = (str(value if isinstance(value, str) else float(value)), index * bound_together)
+                bound_together |= "also" in way or "also_set" in way
+                key = (str(value if isinstance(value, str) else float(value)), (index + 1) * bound_together)
                 if not same(value, own) and (key not in found or self.price(bill) < self.price(found[key][2])):
                     found[key] = (value, change, bill, way)
         return list(found.values())

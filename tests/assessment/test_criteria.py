@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -20,10 +21,11 @@ from validator.search.answers import Answer
 from validator.space.referee import Evasion
 
 
-def case(caught, missed=0, **policy):
+def case(caught, missed=0, split=None, **policy):
     data = Dataset(pd.DataFrame(index=range(caught + missed)), np.ones(caught + missed, bool))
     stopped = np.arange(caught + missed) < caught
-    return Case(None, Policy(**policy), data, None, None, None, None, data.table[stopped], stopped=stopped)
+    space = SimpleNamespace(spec=SimpleNamespace(split=split))
+    return Case(None, Policy(**policy), data, None, None, space, None, data.table[stopped], stopped=stopped)
 
 
 def evades(row, moves=1, cost=1.0, proven=True, attack="exact"):
@@ -118,7 +120,8 @@ def test_proofs_for_one_payment_say_nothing_of_splits():
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *splits]) == ["breached", "breached", "open"]
     ruled_out = [replace(line, attack="moved", extra={SPLIT_BOUND: None}) for line in untried]
     assert statuses(case(1000), [*map(safe, range(1000)), *untried, *ruled_out]) == ["met"] * 3
-    assert statuses(case(1000), [*map(safe, range(1000)), *ruled_out[:100]]) == ["open"] * 3
+    assert statuses(case(1000, split=True), [*map(safe, range(1000)), *ruled_out[:100]]) == ["open"] * 3
+    assert statuses(case(1000, split=True), [*map(safe, range(1000))]) == ["open"] * 3
 
 
 @pytest.mark.parametrize(("tolerance", "confidence"), [(0.1, 0.95), (0.01, 0.99), (0.05, 0.8)])

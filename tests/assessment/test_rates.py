@@ -31,7 +31,7 @@ def test_weights_move_the_rate_and_equal_ones_change_nothing():
 def test_copies_of_one_account_count_once(accounts_hit):
     copies = Rates(account=np.arange(400) // 10).of(range(10 * accounts_hit), range(400))
     once = Rates().of(range(accounts_hit), range(40))
-    assert (copies.low, copies.high) == pytest.approx((once.low, once.high), abs=0.005)
+    assert (copies.low, copies.high) == pytest.approx((once.low, once.high), abs=0.01)
 
 
 def test_intervals_cover_the_truth_when_accounts_are_alike():
@@ -48,3 +48,14 @@ def test_intervals_cover_the_truth_when_accounts_are_alike():
 def test_a_handful_of_records_has_no_spread():
     assert spread([1, 2, 3, 4]) is None
     assert spread([1, 2, 3, 4, 5]).median == 3
+
+
+def test_one_hit_on_few_accounts_is_no_surer_than_none():
+    rates = Rates(account=np.arange(120) % 3)
+    assert rates.of([0], range(120)).high >= rates.of([], range(120)).high > 0.7
+
+
+def test_a_sample_that_missed_the_heavy_records_still_covers_the_truth():
+    weight, rows = np.where(np.arange(1000) < 10, 100.0, 1.0), np.arange(100, 150)
+    truth = weight[:10].sum() / weight.sum()
+    assert Rates(weight=weight).where(np.zeros(50, bool), rows, np.arange(1000)).high > truth

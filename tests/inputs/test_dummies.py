@@ -72,6 +72,7 @@ def test_a_sign_is_not_punctuation():
         (["app", "web", "NA"], True),
         (["app", "web", "None"], True),
         (["app", "NULL"], False),
+        (["-", "web"], True),
         ([1, 2], True),
         ([" a", " b"], True),
     ],
@@ -84,3 +85,13 @@ def test_a_file_gives_the_flags_that_pandas_made_of_it(tmp_path, values, keep_de
     table, dummies = read(raw, list(expected), tmp_path)
     model = DummiesModel(EstimatorModel(LogisticRegression().fit(expected, RAW.days > 4)), dummies)
     pd.testing.assert_frame_equal(model.flagged(table.frame), expected, check_like=True)
+
+
+def test_an_ordered_category_can_be_the_one_left_out_and_a_new_one_gets_no_flag(tmp_path):
+    sizes = pd.cut(RNG.random(300), 3, labels=["low", "Bet365", "high"])
+    expected = pd.get_dummies(RAW[["days"]].assign(size=sizes), drop_first=True, dtype="int64")
+    raw = RAW[["days"]].assign(size=sizes.astype(str))
+    model = EstimatorModel(LogisticRegression().fit(expected, RAW.days > 4))
+    model = DummiesModel(model, read(raw, list(expected), tmp_path)[1])
+    pd.testing.assert_frame_equal(model.flagged(raw), expected, check_like=True)
+    assert not model.flagged(raw.assign(size="Bet-365")).size_Bet365.any()

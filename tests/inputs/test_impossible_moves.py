@@ -166,6 +166,31 @@ def test_a_band_is_found_exactly_where_it_holds_on_every_record(seed):
     assert (found["band"].evaluate({"number": number}) == band).all()
 
 
+RISKS = TABLE[["country", "gap"]].assign(risk=TABLE.country.map({"NO": 0.1, "DE": 0.2, "US": 0.1}))
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "unread", "fact"),
+    [
+        (AMOUNT, BANDED.assign(amount=BANDED.amount.where(ROW > 0)), [], "size follows from amount"),
+        (AMOUNT, BANDED, ["amount"], "size follows from amount"),
+        ("split: {amount: amount}", BANDED, [], "size follows from amount"),
+        ("features: {country: {set: [DE]}}", RISKS, [], "risk follows from country"),
+        ("features: {country: {set: [DE]}}", RISKS, ["country"], "risk follows from country"),
+    ],
+)
+def test_a_column_that_a_move_may_leave_behind_is_a_doubt(space, text, table, unread, fact):
+    [doubt] = check_ties(space(text, table), list(table.drop(columns=unread))).doubts
+    assert fact in doubt
+
+
+def test_a_drafted_lookup_names_no_rare_value():
+    shops = np.where(ROW < 2, "Jane Roe", np.array(["a", "b", "c"])[ROW % 3])
+    draft = draft_space(pd.DataFrame({"shop": shops, "kind": np.where(shops < "b", "x", "y")}), frozenset(), {})
+    assert "derived:" in draft
+    assert "Jane" not in draft
+
+
 def test_a_draft_prints_no_customers_own_value():
     table = TABLE[["usual"]].assign(email=[f"c{row // 2}@example.com" for row in ROW])
     draft = draft_space(table, frozenset(), {})

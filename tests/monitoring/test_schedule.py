@@ -47,11 +47,19 @@ def test_a_replaced_artifact_is_due_at_once(tmp_path):
 def test_so_is_one_in_an_mlflow_folder_and_one_whose_scaler_is_replaced(tmp_path):
     (tmp_path / "MLmodel").write_text("flavors: {sklearn: {pickled_model: model.pkl}}")
     record, today = model(artifact=tmp_path, preprocessing=[tmp_path / "scaler.pkl"], tier=3), date(2027, 1, 2)
-    last = History(runs=[run("2027-01-01", model=hashlib.sha256(b"first").hexdigest())])
+    last = History(runs=[run("2027-01-01", model=" ".join([hashlib.sha256(b"first").hexdigest()] * 2))])
     for contents, due in (("first first", False), ("second first", True), ("first second", True)):
         for name, content in zip(("model.pkl", "scaler.pkl"), contents.split(), strict=True):
             (tmp_path / name).write_text(content)
         assert bool(why_due(last, record, Monitoring(), today)) == due
+    assert why_due(last, model(artifact=tmp_path, tier=3), Monitoring(), today)
+
+
+@pytest.mark.parametrize(
+    "keys", [{"features": ["b", "a"]}, {"endpoint": {"url": "https://a.example", "features": ["a"]}}]
+)
+def test_so_is_one_that_is_scored_in_another_way(keys):
+    assert "scoring" in why_due(History(runs=[run("2027-01-01")]), model(**keys), Monitoring(), date(2027, 1, 2))
 
 
 def test_only_a_full_run_with_a_report_counts(tmp_path):

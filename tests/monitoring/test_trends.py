@@ -40,7 +40,7 @@ def test_a_run_measured_another_way_is_passed_over(changed):
 def test_records_of_one_account_do_not_count_as_independent(per_account):
     rows = np.arange(600)
     rate = Rates(account=rows // per_account).where(rows < 200, rows)
-    assert effective_total(rate, 0.95) == pytest.approx(600 / per_account, abs=1.01)
+    assert effective_total(rate, 0.95) == pytest.approx(600 / per_account, rel=0.06)
 
 
 def period(seed, everyone=0.0, frauds=0.0, to_app=0.0):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.run.shop import CREW, LOWER_X, Shop, lines, payments
 from validator import read_result, verify
+from validator.assessment.attacker import FinerSteps
 from validator.report.review import Judgement
 from validator.run.issuing import issue
 
@@ -94,6 +95,15 @@ def test_forged_evidence_is_noticed(folder, change, difference):
 def test_forged_totals_are_noticed(folder, change, difference):
     forge(folder, change_result=change)
     assert difference in "\n".join(verify(folder).differences)
+
+
+def test_a_pass_is_searched_again_on_finer_steps(shop, monkeypatch):
+    result = shop.write(attackers=[CREW | {"features": {"x": {"shift": [-0.001, 0], "step": 0.001}}}]).run()
+    assert (result.outcome, verify(result.folder).differences) == ("within_tolerance", [])
+    monkeypatch.setattr(
+        "validator.run.verification.recount.on_finer_steps", lambda case: FinerSteps(survives=False, detail="")
+    )
+    assert "outcome" in "\n".join(verify(result.folder).differences)
 
 
 def test_a_result_saved_again_by_an_editor_verifies(folder):

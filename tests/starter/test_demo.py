@@ -20,7 +20,6 @@ def test_the_demo_is_breached_through_device_age_and_locking_it_is_enough(demo, 
         "only": ["cost-to-evade", "splitting"],
         "formats": ["json"],
         "jobs": 1,
-        "records": 300,
         "trial": True,
         "inventory_id": "FRD-12",
     }

@@ -77,6 +77,36 @@ def test_locking_the_amount_keeps_the_limit_on_a_payment_that_every_move_has(lea
         assert splitting.run(replace(case, space=space), {}).summary.alone.evaded.count == evaded
 
 
+def evaded(case, attack="alone"):
+    return getattr(splitting.run(case, {}).summary, attack).evaded.count
+
+
+@pytest.mark.parametrize(("running", "through"), [([], 500), (["velocity"], 200)])
+def test_the_amounts_also_follows_each_payment(running, through):
+    """Here `velocity` is a tenth of the spending, so a payment scores its amount, the spending and 40."""
+    split = {"amount": "amount", "max_payments": 5, "running": running}
+    features = {"amount": {"scale": [0.99, 1], "also": {"velocity": 0.1}}}
+    case = thefts([500] * 5, 345, velocity=50.0, split=split, features=features)
+    assert splitting.run(case, {}).summary.alone.through == pytest.approx(5 * through)
+
+
+def test_one_wait_serves_every_payment():
+    wait = {"features": {"night": {"set": [0], "cost": {"days": 18}}}, "prices": {"days": 1}, "budget": 30}
+    spec = wait | {"split": {"amount": "amount", "max_payments": 2}}
+    assert evaded(thefts([500], 260, **spec), "with_moves") == 0
+    assert evaded(thefts([500], 260, resources={"days": {"overlap": True}}, **spec), "with_moves") == 1
+
+
+def test_a_payment_that_a_move_could_mend_is_not_ruled_out():
+    spec = {"features": {"night": {"set": [0]}}, "constraints": ["amount >= 400 or night == 0"]}
+    lines = splitting.run(thefts([500], 260, **spec), {}).evidence
+    assert {line.extra[splitting.SPLIT_BOUND] for line in lines} == {2}
+
+
+def test_a_debit_that_is_stored_as_negative_can_be_split():
+    assert evaded(thefts([-500], 1000, ["amount < -300"])) == 1
+
+
 def test_it_is_skipped_where_no_split_is_declared():
     assert isinstance(splitting.run(thefts([200], 100, split=None), {}), Skipped)
 

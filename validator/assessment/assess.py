@@ -104,11 +104,11 @@ def _outcome(tested: Tested, attacker: Attacker, findings: list[Finding]) -> tup
             "inconclusive",
             f"No criterion is breached, but only {NAME} can show that one is met, and it did not run.",
         )
+    if not tested.is_complete:
+        return "inconclusive", "The attacker can split a theft into several payments, and that test did not run."
     if unsettled := [criterion for criterion in attacker.criteria if criterion.status != "met"]:
         first = unsettled[0]
         return "inconclusive", f"The run does not settle the share of {first.description}. {first.reason}"
-    if not tested.is_complete:
-        return "inconclusive", "The attacker can split a theft into several payments, and that test did not run."
     if tested.bar_to_a_pass:
         return "inconclusive", tested.bar_to_a_pass
     if not (tested.finer_steps and tested.finer_steps.survives):

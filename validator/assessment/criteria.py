@@ -49,9 +49,10 @@ def measure(case: Case, name: str, known: Mapping[int, Known]) -> tuple[Rate, Ra
     limit = case.policy.criteria[name].max_moves or np.finfo(float).max
     rows = np.fromiter(known, np.int64)
     found = np.array([record.found(Goal.MOVES) <= limit for record in known.values()], bool)
-    possible = found | np.array([min(it.bound(Goal.MOVES), it.split_bound) <= limit for it in known.values()], bool)
+    bounds = [min(it.bound(Goal.MOVES), it.split_bound(case)) for it in known.values()]
+    possible = found | (np.array(bounds) <= limit)
     if name != OVER_ALL_FRAUDS:
-        return case.rates.where(found, rows), case.rates.where(possible, rows)
+        return case.rates.where(found, rows, case.caught), case.rates.where(possible, rows, case.caught)
     if not known:
         frauds = case.frauds
         return case.rates.of(np.setdiff1d(frauds, case.caught), frauds), case.rates.of(frauds, frauds)
@@ -64,7 +65,7 @@ def _with_missed(case: Case, evades: np.ndarray, rows: np.ndarray) -> Rate:
     if len(rows) >= len(caught):
         return case.rates.of(lost, frauds)
     # Two samples, the frauds and the attacked among the caught: their errors add in squares (Zou and Donner's method).
-    recall, evasion = case.rates.of(caught, frauds).rate, case.rates.where(evades, rows)
+    recall, evasion = case.rates.of(caught, frauds).rate, case.rates.where(evades, rows, caught)
     share = 1 - recall * (1 - evasion.rate)
     seen = np.union1d(lost, rows)
     size = case.rates.effective_size(np.isin(seen, lost), seen) * len(frauds) / len(seen)

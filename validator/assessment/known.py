@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from validator.attacks.splitting import SPLIT_BOUND
-from validator.attacks.test import Evidence
+from validator.attacks.test import Case, Evidence
 from validator.search.answers import Goal
 from validator.space.referee import Evasion
 
@@ -15,8 +15,6 @@ from validator.space.referee import Evasion
 @dataclass
 class Known:
     lines: list[Evidence]
-    may_split: bool = False
-    """Splits were searched, on this record or on others."""
     _found: dict[Goal, float] = field(default_factory=dict)
 
     def best(self, goal: Goal) -> Evasion | None:
@@ -32,11 +30,10 @@ class Known:
         """For a single payment."""
         return max(line.bound(goal) for line in self.lines)
 
-    @property
-    def split_bound(self) -> float:
-        """No split gets through in fewer moves. Infinity also where no record's splits were searched."""
+    def split_bound(self, case: Case) -> float:
+        """No split gets through in fewer moves."""
         bounds = (line.extra[SPLIT_BOUND] or math.inf for line in self.lines if SPLIT_BOUND in line.extra)
-        return max(bounds, default=0.0 if self.may_split else math.inf)
+        return max(bounds, default=0.0 if case.space.spec.split else math.inf)
 
 
 def pool(evidence: Iterable[Evidence]) -> dict[int, Known]:
@@ -44,8 +41,7 @@ def pool(evidence: Iterable[Evidence]) -> dict[int, Known]:
     by_row: dict[int, list[Evidence]] = {}
     for line in evidence:
         by_row.setdefault(line.row, []).append(line)
-    may_split = any(SPLIT_BOUND in line.extra for lines in by_row.values() for line in lines)
-    return {row: Known(lines, may_split) for row, lines in by_row.items()}
+    return {row: Known(lines) for row, lines in by_row.items()}
 
 
 def cheapest_evasions(evidence: Iterable[Evidence]) -> list[Evasion]:

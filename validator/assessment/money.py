@@ -31,7 +31,7 @@ def money(case: Case, evidence: Iterable[Evidence]) -> Money | None:
     gain, cost = np.array([evasion.gain for evasion in best]), np.array([evasion.cost for evasion in best])
     weights, pays = scale * case.rates.weights(rows), gain > cost
     proven = [
-        it.found(Goal.PROFIT) <= it.bound(Goal.PROFIT) + SAME_VALUE and it.split_bound == math.inf
+        it.found(Goal.PROFIT) <= it.bound(Goal.PROFIT) + SAME_VALUE and it.split_bound(case) == math.inf
         for it in known.values()
     ]
     return Money(

@@ -150,6 +150,8 @@ def _terms(spec: ActionSpace) -> Iterator[str]:
         yield f"The price of passing a step-up check: {_price(spec.step_up_cost, spec)}."
     if spec.split:
         yield f"One theft can be split into at most {counted(spec.split.max_payments, 'payment')}."
+        if spec.split.running:
+            yield f"The earlier payments of a split count towards {listed(spec.split.running)}."
     if spec.probes.cost:
         yield f"Each probe costs {_price(spec.probes.cost, spec)}."
     if spec.probes.raises:

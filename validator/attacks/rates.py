@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
-from scipy.special import betaincinv
+from scipy.special import betaincinv, stdtrit
 
 SMALLEST_GROUP = 5
 """A sum or a quantile over fewer records comes too near to one customer's values, and is withheld."""
@@ -59,6 +59,11 @@ def interval(share: float, size: float, confidence: float) -> tuple[float, float
     return float(low), float(high)
 
 
+def _evenly_weighted(weights: np.ndarray) -> float:
+    """How many records of equal weight these are worth (Kish)."""
+    return float(weights.sum() ** 2 / np.square(weights).sum())
+
+
 @dataclass(frozen=True)
 class Rates:
     """Makes the rates of one sample. The arrays are indexed by a record's row in the data file."""
@@ -76,13 +81,20 @@ class Rates:
         among = np.fromiter(rows, np.int64)
         return self.where(np.isin(among, np.fromiter(hits, np.int64)), among)
 
-    def where(self, hit: np.ndarray, rows: np.ndarray) -> Rate:
-        """The share of these rows at which the mask is true."""
+    def where(self, hit: np.ndarray, rows: np.ndarray, sample_of: np.ndarray | None = None) -> Rate:
+        """The share of these rows at which the mask is true. They may be a random sample of more rows."""
         if not len(rows):
             return Rate(count=0, total=0, rate=0, low=0, high=1)
         weights = self.weights(rows)
         share = 1.0 if hit.all() else float(weights[hit].sum() / weights.sum())
-        low, high = interval(share, self.effective_size(hit, rows), self.confidence)
+        size = self.effective_size(hit, rows)
+        if sample_of is not None and self.weight is not None:  # the sample may have missed the few heavy records
+            size = min(size, len(rows) * _evenly_weighted(self.weights(sample_of)) / len(sample_of))
+        low, high = interval(share, size, self.confidence)
+        if self.account is not None:  # a few hits must not make a rate surer than none do
+            accounts = self.effective_size(np.zeros(len(rows), bool), rows)
+            low = min(low, interval(1, accounts, self.confidence)[0])
+            high = max(high, interval(0, accounts, self.confidence)[1])
         return Rate(count=int(hit.sum()), total=len(rows), rate=share, low=low, high=high)
 
     def spread(self, by_row: Mapping[int, float]) -> Spread | None:
@@ -102,8 +114,11 @@ class Rates:
         accounts = np.unique(rows if self.account is None else self.account[rows], return_inverse=True)[1]
         if hit.all() or not hit.any() or not accounts.any():
             # Nothing shows how alike one account's records are, so each account counts once.
-            return float(1 / np.square(np.bincount(accounts, weights)).sum())
+            return _evenly_weighted(np.bincount(accounts, weights))
         share = weights[hit].sum()
         residuals = np.bincount(accounts, weights * (hit - share))
         variance = np.square(residuals).sum() * len(residuals) / (len(residuals) - 1)
-        return float(min(1 / np.square(weights).sum(), share * (1 - share) / max(variance, 1e-300)))
+        # A variance from few accounts is itself uncertain.
+        by_records, by_accounts = stdtrit([len(rows) - 1, len(residuals) - 1], (1 + self.confidence) / 2)
+        size = min(_evenly_weighted(weights), share * (1 - share) / max(variance, 1e-300))
+        return float(size * (by_records / by_accounts) ** 2)

@@ -97,7 +97,7 @@ def _through(case: Case, found: Mapping[int, Splits], most: int = MOST_PAYMENTS)
     each = [[theft for theft in splits.thefts if theft.parts <= most] for splits in found.values()]
     through = np.array([max((theft.through for theft in thefts), default=0.0) for thefts in each])
     whole = np.array([any(theft.whole for theft in thefts) for thefts in each], bool)
-    value = np.nan_to_num(case.space.codec.read(case.attacked.loc[rows], case.space.spec.split.amount))
+    value = np.abs(np.nan_to_num(case.space.codec.read(case.attacked.loc[rows], case.space.spec.split.amount)))
     weights = case.rates.weights(rows)
     return Through(
         evaded=case.rates.where(through > 0, rows),

@@ -58,6 +58,9 @@ class Move(Spec):
             raise ValueError(f"The range runs backwards.\nWrite [{ends[1]:g}, {ends[0]:g}].")
         if self.scale and self.scale[0] < 0 and self.scale[1] < 1:
             raise ValueError("`scale` holds factors, and these flip the sign.\nFor 20% either way, write [0.8, 1.2].")
+        if self.wrap and self.also and self.shift and max(0, self.shift[1]) - min(0, self.shift[0]) >= self.wrap:
+            fix = "Keep the range under one period, or shift the other feature and derive this one from it."
+            raise ValueError(f"This range reaches a value twice, with two results for `also`.\n{fix}")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise ValueError("`min` is over `max`, which drops every level.\nSwap them.")
         if self.set is not None and not self.set:
@@ -109,6 +112,8 @@ class Split(Spec):
     max_payments: PositiveInt = 10
     raises: dict[str, float] = Field(default_factory=dict)
     """What each earlier payment adds to a feature of the next."""
+    running: list[str] | None = None
+    """Of the features under the amount's `also`, those that count the earlier payments too."""
     cost: Cost = 0.0
     """Of each payment after the first."""
 
@@ -161,6 +166,12 @@ class ActionSpace(Spec):
                 yield ("actions", name, "when"), action.when
         yield from ((("derived", column), formula) for column, formula in self.derived.items())
         yield from ((("constraints", index), formula) for index, formula in enumerate(self.constraints))
+
+    @property
+    def with_the_amount(self) -> dict[str, float]:
+        """The features that move with a split's amount, each by its factor."""
+        ways = self.features.get(self.split.amount, []) if self.split else []
+        return {name: factor for way in ways for name, factor in way.also.items()}
 
     def moves(self) -> Iterator[tuple[tuple[str, str, int], Move]]:
         for name, moves in self.features.items():

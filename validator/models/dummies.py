@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from validator.inputs.tables.dummies import Dummies, category_like, columns_behind
+from validator.inputs.tables.dummies import Dummies, Unmatched, category_like, columns_behind
 from validator.models.model import Model
 from validator.models.structure.types import Structure
 
@@ -37,7 +37,9 @@ class DummiesModel(Model):
             codes, values = pd.factorize(table[name])
             flags = list(group.values())
             places = {category: place for place, category in enumerate(group)}
-            own = np.array([places.get(category_like(value, places), -1) for value in (*values, None)])[codes]
+            unmatched = [category for category in group if isinstance(category, Unmatched)]
+            spelt = (it if it in places else category_like(it, unmatched) for it in (*values, None))
+            own = np.array([places.get(value, -1) for value in spelt])[codes]
             columns |= {flag: (own == place).astype(np.int64) for place, flag in enumerate(flags) if flag}
         return pd.DataFrame(columns, index=table.index, copy=False)
 

@@ -7,17 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from validator.errors import CannotRun, Problem
-from validator.inputs.files import require_file
+from validator.errors import CannotRun
 from validator.inputs.model_source import ModelSource
-from validator.models import formats, limits
-from validator.models.digest import sha256
+from validator.models import formats
 from validator.models.environment.build import environment_with, interpreter, supplement
 from validator.models.environment.client import Worker
 from validator.models.environment.needs import Needs, find_needs
 from validator.models.environment.packages import distributions, versions_here
+from validator.models.files import checked_digest, companions_of
 from validator.models.gate.allowlist import allowed_names, check_names
-from validator.models.gate.author_code import defined_names, source_files
+from validator.models.gate.author_code import defined_names
 from validator.models.mlflow_folder import MlflowFolder, read_mlflow_folder
 from validator.models.model import Model
 from validator.models.plan import Contents, Plan
@@ -32,8 +31,8 @@ def load_model(source: ModelSource, *, jobs: int = 1) -> Model:
         raise CannotRun(source.problem("The record names no model.", "Add `artifact` or `endpoint`."))
     is_folder = source.artifact.is_dir()
     folder = read_mlflow_folder(source.artifact) if is_folder else MlflowFolder(source.artifact, None, [])
-    digest = _checked_digest(folder.model, source.sha256)
-    companions = _companions(source, folder.model)
+    digest = checked_digest(folder.model, source.sha256)
+    companions = companions_of(source, folder.model)
 
     files = [(path, formats.recognise(path)) for path in (*source.preprocessing, folder.model)]
     contents, trusted = _pass_gate(files, source)
@@ -50,25 +49,6 @@ def load_model(source: ModelSource, *, jobs: int = 1) -> Model:
         notes=(*model.info.notes, *notes),
     )
     return model
-
-
-def _checked_digest(path: Path, recorded: str | None = None) -> str:
-    require_file(path, limits.MOST_BYTES)
-    digest = sha256(path)
-    if recorded and recorded.lower() != digest:
-        cause = f"The file's SHA-256 is {digest}, and the inventory records {recorded.lower()}."
-        raise CannotRun(Problem(cause, "Get the approved artifact, or record the new one's `sha256`.", path))
-    return digest
-
-
-def _companions(source: ModelSource, artifact: Path) -> dict[str, str]:
-    paths = [*source.preprocessing, *source_files(list(map(str, source.code))).values()]
-    paths += [source.vocabulary.file] if source.vocabulary else []
-    paths += filter(Path.exists, [artifact.with_name(f"{artifact.name}.data")])  # an ONNX network's weights
-    digests: dict[str, str] = {}
-    for path in dict.fromkeys(paths):
-        digests[f"{path.name} ({len(digests) + 1})" if path.name in digests else path.name] = _checked_digest(path)
-    return digests
 
 
 def _pass_gate(files: list[tuple[Path, str]], source: ModelSource) -> tuple[Contents, list[str]]:

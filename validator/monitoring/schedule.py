@@ -11,7 +11,7 @@ from validator.assessment.result import RESULT_FILE
 from validator.errors import CannotRun
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import Monitoring
-from validator.models.digest import sha256
+from validator.models.files import checked_digest, companions_of
 from validator.models.mlflow_folder import read_mlflow_folder
 
 
@@ -38,7 +38,7 @@ def why_due(history: History, record: ModelRecord, monitoring: Monitoring, as_of
     if _is_replaced(record, runs[-1]):
         return "its artifact is not the one last validated"
     if as_declared(record) != runs[-1].snapshot.declared:
-        return "its threshold, rules, action space or policy changed"
+        return "its threshold, rules, scoring, action space or policy changed"
     return None
 
 
@@ -56,6 +56,6 @@ def _is_replaced(record: ModelRecord, last: Run) -> bool:
         return False
     try:
         model = read_mlflow_folder(record.artifact).model if record.artifact.is_dir() else record.artifact
-        return any(sha256(path) not in last.snapshot.inputs["model"] for path in (model, *record.preprocessing))
+        return [checked_digest(model), *companions_of(record, model).values()] != last.snapshot.inputs["model"].split()
     except (OSError, CannotRun):
         return True

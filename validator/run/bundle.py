@@ -157,6 +157,11 @@ class _Reading:
             wanted = replace(wanted, names=names, others=False, numbers=numbers, categories=texts | self.categories)
         table, dummies = read_for_model(newest_file(self.record.training_data), wanted, self.features or ())
         self.dummies = self.dummies if holdout else dummies
+        if unlike := [name for name in self.dummies if name not in table.frame]:
+            cause = f"The held-out data has the column {unlike[0]!r}, and the training data does not."
+            raise CannotRun(
+                Problem(cause, "Export both with their categories, or both as one-hot columns.", table.path)
+            )
         return self.with_features(table).labelled(self.record.label, self.record.fraud_label)
 
     def with_features(self, table: Table) -> Table:

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from validator.assessment.history.terms import as_declared
 from validator.assessment.result import EVIDENCE_FILE, Result
 from validator.assessment.tested import Tested
 from validator.attacks.cost_to_evade import NAME
+from validator.errors import CannotRun
 from validator.inputs.inventory import Inventory, ModelRecord
+from validator.inputs.monitoring import newest_file
 from validator.register.store import Register, register_location
 from validator.run.folder import UNFINISHED_RESULT, check_folder, staged
 from validator.run.options import Options
@@ -74,5 +76,8 @@ class Outputs:
 
 
 def _terms(record: ModelRecord) -> set[Path]:
-    """The files that say what the model is held to."""
-    return {path.resolve() for path in (*record.action_space, record.policy) if path}
+    """The files that say what the model is held to, and on which records."""
+    data = record.data
+    with suppress(CannotRun):
+        data = data and newest_file(data)
+    return {path.resolve() for path in (*record.action_space, record.policy, data) if path}

@@ -87,7 +87,7 @@ def run_tests(cases: Sequence[Case], tests: Sequence[Test], options: Options) ->
         tested = Tested(case, entries, {name: it.evidence for name, it in outcomes.items()}, cut_short=cut_short)
         if tested.is_complete and verdict(judge_criteria(case, tested.lines)) == "within_tolerance":
             options.progress(f"finer steps{suffix}", 0)
-            tested = replace(tested, finer_steps=_on_finer_steps(tested))
+            tested = replace(tested, finer_steps=on_finer_steps(case, tested.summary("sensitivity", Sensitivity)))
             options.progress(f"finer steps{suffix}", 1)
         yield tested
 
@@ -121,13 +121,12 @@ def entry(test: Test, outcome: Outcome | Skipped) -> TestResult:
     return TestResult.model_validate(outcome.summary.model_dump(mode="json") | own)
 
 
-def _on_finer_steps(tested: Tested) -> FinerSteps:
+def on_finer_steps(case: Case, sensitivity: Sensitivity | None = None) -> FinerSteps:
     """Coarse steps can jump over the values that evade, so no pass rests on them alone."""
     from validator.whatif.finer import finer_criteria
 
-    sensitivity = tested.summary("sensitivity", Sensitivity)
     try:
-        criteria = [] if sensitivity and sensitivity.survives_finer_steps else finer_criteria(tested.case)
+        criteria = [] if sensitivity and sensitivity.survives_finer_steps else finer_criteria(case)
     except (CannotRun, Unavailable) as error:
         cause = error.problems[0].cause if isinstance(error, CannotRun) else error
         return FinerSteps(survives=False, detail=f"Steps ten times finer could not be searched. {cause}")

@@ -17,6 +17,7 @@ from validator.space.prices import CASH, Bill, Prices, amounts
 
 MAX_LEVELS = 10_000
 DEFAULT_STEPS = 50
+CALENDAR_PERIODS = (12, 30, 31, 52, 53, 365, 366)
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class Way:
         known = column[pd.notna(column)]
         unit = float(known.std(ddof=1)) if spec.units == "std" and len(known) > 1 else 1.0
         decimals = min(spec.round or 0, 0) if integer else spec.round
-        # Months run from 1 to 12, where hours run from 0 to 23.
-        first_of_cycle = int(bool(spec.wrap and len(known)) and known.max() == spec.wrap and known.min() >= 1)
+        # Months run from 1 to 12, also in data that has no December, where hours run from 0 to 23.
+        has_no_zero = bool(spec.wrap and len(known)) and known.min() >= 1
+        first_of_cycle = int(has_no_zero and (known.max() == spec.wrap or spec.wrap in CALENDAR_PERIODS))
         unit = unit or 1.0
         if spec.set is not None:
             return cls(spec, None, like(list(spec.set), column), unit, decimals, first_of_cycle)
@@ -136,8 +138,8 @@ class FeatureAction(Action):
         value, cost = np.hstack(values), np.hstack(costs)
         alternative = np.repeat(np.arange(-1, len(self.ways)), [part.shape[1] for part in costs])
         if len(self.ways) > 1 or self.ways[0].decimals is not None or self.ways[0].spec.wrap:
-            # Under a cap or an overlap, the dearer way to a value can be the better one beside other moves.
-            ways_differ = bool(self.prices.caps or self.prices.overlapping)
+            # The dearer way to a value can be the better one: under a cap or an overlap, or for its side effects.
+            ways_differ = bool(self.prices.caps or self.prices.overlapping or len(self.writes) > 1)
             _close_repeats(value, cost, alternative * ways_differ)
 
         order = np.argsort(cost, axis=1, kind="stable")[:, : np.isfinite(cost).sum(axis=1).max(initial=1)]

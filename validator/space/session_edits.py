@@ -36,7 +36,7 @@ class Editable:
         self.length = np.array([len(names) for names, _ in own], int)
         self.start, self.end = is_fixed(0, rules.first), self.length - is_fixed(-1, rules.last)
         """The actions from `start` up to `end` may move."""
-        self.longest = np.maximum(rules.max_length or math.inf, self.length)
+        self.longest = np.where(self.length <= (limit := rules.max_length or math.inf), limit, math.inf)
         self.kept = {pair: self.steps.in_order(*pair) for chain in rules.order for pair in pairwise(chain)}
 
     def edited(self, who: np.ndarray, edits: Edits) -> tuple[Sessions, np.ndarray]:

@@ -13,7 +13,7 @@ from validator.inputs.tables.labels import looks_like_labels
 from validator.inputs.tables.reader import Table
 from validator.models.model import Model
 from validator.space.checks.bands import find_bands
-from validator.space.checks.derived import find_formulas
+from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
 from validator.space.checks.lookups import find_lookups
 
 _LABEL = re.compile(r"fraud|label|class|target|^y$", re.IGNORECASE)
@@ -53,7 +53,9 @@ def derived_columns(table: pd.DataFrame, grouped: Collection[str | None]) -> dic
     for name, _ in find_formulas(table, list(reversed(table.columns))):
         derived |= find_formulas(table.drop(columns=list(_dependents(name, derived))), [name])
     derived |= find_lookups(table)
-    derived |= find_bands(table, besides=[*derived, *grouped])
+    for name, formula in find_bands(table, besides=[*derived, *grouped]).items():
+        if agreement(name, formula, table)(table).mean() >= 1 - MOST_MISSES:  # also where its number is missing
+            derived[name] = formula
     order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
     return {name: derived[name] for name in order if name in derived}
 

@@ -10,6 +10,7 @@ import pandas as pd
 from validator.inputs.formula_syntax import quote
 from validator.inputs.yaml_text import yaml_word
 from validator.space.checks.encodings import decoded, missing_codes, one_hot_groups
+from validator.space.checks.lookups import FEWEST_RECORDS
 from validator.starter.columns import derived_columns
 
 MOVABLE = 10
@@ -17,7 +18,6 @@ FEW_VALUES = 4
 MOST_CATEGORIES = 20
 # The report prints the action space, so it lists no value that could point to a customer.
 MOST_VALUES = 250
-FEWEST_RECORDS = 5
 
 _OPENING = """\
 # A draft from `validate init`. It knows the data and nothing of your business, so review every line:

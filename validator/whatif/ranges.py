@@ -8,6 +8,7 @@ import numpy as np
 
 from validator.inputs.action_space import Move
 from validator.space.feature_action import FeatureAction, Way
+from validator.space.prices import ROUNDING
 from validator.space.space import Space
 
 FINER = 10
@@ -51,7 +52,11 @@ def _finer(way: Way, whole: bool) -> Move:
         if way.spec.step is None:
             return way.spec
         parts = next((parts for parts in range(FINER, min(int(raw), 100 * FINER)) if raw % parts == 0), int(raw))
-    return way.spec.model_copy(update={"step": way.step / parts})
+    update = {"step": way.step / parts}
+    if way.decimals is None and not whole:  # 0.3 less three steps of 0.1 is just under 0, and no pass may rest on that
+        limits = (("min", way.spec.min, -ROUNDING), ("max", way.spec.max, ROUNDING))
+        update |= {key: limit + slack for key, limit, slack in limits if limit is not None}
+    return way.spec.model_copy(update=update)
 
 
 def _wider(way: Way, known: np.ndarray) -> Move:

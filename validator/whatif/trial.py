@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from validator.attacks.splitting import SPLIT_BOUND
 from validator.attacks.test import Case, Evidence
-from validator.search.answers import Answer, Goal
+from validator.search.answers import Answer, Goal, Status
 from validator.space.referee import Evasion
 
 ANY_NUMBER = sys.float_info.max
@@ -48,8 +48,9 @@ class Standing:
 
 
 def moves_line(row: int, fewest: Evasion | None, bound: float) -> Evidence:
-    """All that the policy's criteria need to know of a record."""
-    return Evidence("what-if", row, "found" if fewest else "not_found", fewest, fewest=Answer(None, bound, False))
+    """All that the policy's criteria need to know of a record. The bound covers splits too."""
+    status: Status = "found" if fewest else "not_found"
+    return Evidence("what-if", row, status, fewest, extra={SPLIT_BOUND: None}, fewest=Answer(None, bound, False))
 
 
 @dataclass(frozen=True)

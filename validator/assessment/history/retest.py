@@ -9,7 +9,7 @@ from functools import partial
 from validator.assessment.history.runs import History, Snapshot
 from validator.assessment.history.trail import SEVERITIES, Entry, Standing, Value, standings
 
-ASSUMPTIONS = ("action space", "policy")
+ASSUMPTIONS = ("model", "threshold", "action space", "policy")
 
 
 class Sighting(Value):

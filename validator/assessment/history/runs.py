@@ -45,7 +45,7 @@ class Snapshot(Value):
     declared: str | None = None
     """A fingerprint of the decision, action spaces and policy, as the inventory gave them."""
     full: bool = True
-    """False where --only left out cost-to-evade, or the action space or policy was not the inventory's."""
+    """False where --only left out cost-to-evade, or the data, action space or policy was not the inventory's."""
     caught: int
     attacked: int
     measures: list[Measure]

@@ -31,7 +31,7 @@ def observe(cases: Sequence[Case], cheapest: Sequence[Evidence]) -> Observed:
 
 
 def take_snapshot(result: Result, spaces: Sequence[ActionSpace], observed: Observed, declared: str | None) -> Snapshot:
-    """`declared` is None where the run's action space or policy was not the inventory's."""
+    """`declared` is None where the run's data, action space or policy was not the inventory's."""
     model, provenance = result.model, result.provenance
     hashes = {of: [file.sha256 for file in provenance.files if file.role.startswith(of)] for of in ("model", "data")}
     inputs = {

@@ -18,6 +18,13 @@ COMMENTARY: dict[str, Any] = {
     "actions": {"__all__": {"rationale"}},
 }
 """A renewed approval or a better comment must not hide a trend."""
+SCORING: dict[str, Any] = {
+    **dict.fromkeys(("threshold", "decision", "score", "higher_is", "features", "categories", "bundle"), True),
+    **dict.fromkeys(("label", "fraud_label", "sample"), True),
+    "vocabulary": {"column", "input", "length", "padding", "truncation", "padding_id", "unknown_id"},
+    "endpoint": {"url", "features", "request", "reply", "returns", "approve", "decline"},
+}
+"""The keys of a record, other than paths, that decide which frauds are caught."""
 
 
 def of_spaces(spaces: Iterable[ActionSpace]) -> str:
@@ -26,7 +33,7 @@ def of_spaces(spaces: Iterable[ActionSpace]) -> str:
 
 
 def of_policy(policy: Policy) -> str:
-    return fingerprint(policy.model_dump(exclude={"default", "due_days"}))
+    return fingerprint(policy.model_dump(exclude={"default", "default_tolerances", "due_days"}))
 
 
 def as_declared(record: ModelRecord) -> str | None:
@@ -35,5 +42,5 @@ def as_declared(record: ModelRecord) -> str | None:
         spaces, policy = [read_spec(ActionSpace, path) for path in record.action_space], read_policy(record.policy)
     except CannotRun:
         return None
-    decision = record.model_dump(mode="json", include={"threshold", "decision", "score", "higher_is"})
-    return fingerprint([decision, of_spaces(spaces), of_policy(policy)])
+    waived = sorted(name for space in spaces for name in space.frozen)
+    return fingerprint([record.model_dump(mode="json", include=SCORING), of_spaces(spaces), waived, of_policy(policy)])

@@ -40,7 +40,8 @@ def judge_worsening(result: Result, history: History, now: Snapshot) -> Worsenin
                 judged.baselines[name] = run.id
                 break
         else:
-            if first and _has_recovered(attacker.name, now, first[0].snapshot):
+            is_barred = attacker.cut_short or attacker.order_is_assumed or attacker.doubts
+            if first and not is_barred and _has_recovered(attacker.name, now, first[0].snapshot):
                 judged.cleared.append(name)
     return judged
 

@@ -31,19 +31,23 @@ class Instalment(Action):
     earlier: np.ndarray
     decimals: int
     smallest: float
+    also: dict[str, float]
     prices: Prices
 
     def levels(self, before: Columns, records: int) -> Levels:
         own, unit = before[self.spec.amount][:, None], 10.0**self.decimals
-        each = np.floor(np.round(own / self.parts * unit, 6)) / unit
+        each = np.trunc(np.round(own / self.parts * unit, 6)) / unit
         each[:, 0] = own[:, 0]
-        is_open = ((each >= self.smallest) & (each > 0)) | (self.parts == 1)
+        is_open = ((np.abs(each) >= self.smallest) & (each != 0)) | (self.parts == 1)
         bill = {name: amount * (self.earlier > 0) for name, amount in amounts(self.spec.cost).items()}
         cost, spend = self.prices.settle(bill, is_open)
         raised = [
             Effect(Stage.ADD, name, np.broadcast_to(by * self.earlier, each.shape))
             for name, by in self.spec.raises.items()
         ]
+        for name, factor in self.also.items():
+            paid = each * (1 + self.earlier * (name in (self.spec.running or ())))
+            raised.append(Effect(Stage.ADD, name, factor * (paid - own)))
         return Levels(cost, spend, (Effect(Stage.PUT, self.spec.amount, each), *raised), np.zeros(each.shape, int))
 
     def value(self, levels: Levels, record: int, level: int) -> Any:
@@ -64,12 +68,12 @@ class Instalments(Space):
         # A remedy that locks the amount must not lift its limits from the payments.
         moves = self.declared.features.get(self.split.amount, [])
         whole = self.data.table[self.split.amount].dtype.kind in "iu"
-        decimals = 0 if whole else max((move.round for move in moves if move.round is not None), default=2)
+        decimals = max((move.round for move in moves if move.round is not None), default=2)
+        decimals, also = min(decimals, 0) if whole else decimals, self.declared.with_the_amount
         smallest = min((move.min or 0.0 for move in moves if move.set is None), default=0.0)
-        writes = {self.split.amount: Stage.PUT} | dict.fromkeys(self.split.raises, Stage.ADD)
-        yield Instalment(
-            SPLIT, writes, len(self.parts), SPLIT, self.split, self.parts, self.earlier, decimals, smallest, self.prices
-        )
+        writes = {self.split.amount: Stage.PUT} | dict.fromkeys([*self.split.raises, *also], Stage.ADD)
+        terms = self.split, self.parts, self.earlier, decimals, smallest, also, self.prices
+        yield Instalment(SPLIT, writes, len(self.parts), SPLIT, *terms)
 
 
 class Payments:
@@ -80,7 +84,7 @@ class Payments:
         lattice, width = Lattice(instalments, records), len(instalments.parts) - 1
         who, levels = np.repeat(np.arange(len(records)), width), np.tile(np.arange(1, width + 1), len(records))[:, None]
         self.points = lattice.at(who, levels)
-        self.amounts = self.points.columns[instalments.split.amount]
+        self.amounts = np.abs(self.points.columns[instalments.split.amount])
         self.verdicts = [
             verdict and replace(verdict, moves=(), move_count=0) for verdict in judge(lattice, decision, who, levels)
         ]
@@ -89,6 +93,14 @@ class Payments:
         """The possible payments that were stopped, indexed by their place among all the payments."""
         stopped = np.array([verdict is None for verdict in self.verdicts], bool)
         return self.points.table[stopped & self.points.allowed]
+
+    def mendable(self, moving: Space) -> np.ndarray:
+        """The payments that break a constraint which a move of their own might keep. They are never searched."""
+        points, broken = self.points, np.zeros(len(self.points), bool)
+        for constraint, kept in zip(self.instalments.constraints, points.lattice.kept, strict=True):
+            if constraint.names & moving.movers.keys():
+                broken |= kept[points.who] & ~constraint.holds(points.columns)
+        return broken & np.isfinite(points.cost)
 
     def rescue(self, place: int, evasion: Evasion) -> None:
         """Takes the evasion of a declined payment, and adds what the payment itself costs."""
@@ -107,7 +119,9 @@ class Payments:
             for parts in self.instalments.counts:
                 paid = _affordable(self.space, self.verdicts[place : place + parts])
                 if len(paid) > 1:
-                    thefts.append(Theft(parts, len(paid) * float(self.amounts[place]), _joined(row, parts, paid)))
+                    thefts.append(
+                        Theft(parts, len(paid) * float(self.amounts[place]), _joined(self.space, row, parts, paid))
+                    )
                 place += parts
         return found
 
@@ -126,29 +140,39 @@ class Theft:
 def _affordable(space: Space, verdicts: Sequence[Evasion | None]) -> list[Evasion]:
     """The payments up to the first that is declined, or that takes the theft past its budget or a cap."""
     paid: list[Evasion] = []
-    cost, spent = 0.0, dict.fromkeys(space.prices.caps, 0.0)
+    spent: dict[str, float] = {}
+    cost = 0.0
     for verdict in verdicts:
         if verdict is None:
             break
-        cost += verdict.cost
-        for name in spent:
-            needed = verdict.spend.get(name, 0.0)
-            spent[name] = max(spent[name], needed) if name in space.prices.overlapping else spent[name] + needed
-        if cost > space.prices.budget or any(spent[name] > cap for name, cap in space.prices.caps.items()):
+        cost, spent = _with(space, cost, spent, verdict)
+        if cost > space.prices.budget or any(spent.get(name, 0.0) > cap for name, cap in space.prices.caps.items()):
             break
         paid.append(verdict)
     return paid
 
 
-def _joined(row: int, parts: int, paid: Sequence[Evasion]) -> Evasion:
+def _with(space: Space, cost: float, spent: dict[str, float], payment: Evasion) -> tuple[float, dict[str, float]]:
+    """A theft's cost and resources after one more payment. One wait serves them all."""
+    cost, spent = cost + payment.cost, dict(spent)
+    for name, needed in payment.spend.items():
+        shared = min(spent.get(name, 0.0), needed) if name in space.prices.overlapping else 0.0
+        cost, spent[name] = cost - space.prices.each[name] * shared, spent.get(name, 0.0) + needed - shared
+    return cost, spent
+
+
+def _joined(space: Space, row: int, parts: int, paid: Sequence[Evasion]) -> Evasion:
     """Splitting is one move, on top of the most that any payment makes."""
     value = {"parts": parts, "payments": [[vars(move) for move in payment.moves] for payment in paid]}
-    resources = sorted({name for payment in paid for name in payment.spend})
+    spent: dict[str, float] = {}
+    cost = 0.0
+    for payment in paid:
+        cost, spent = _with(space, cost, spent, payment)
     return Evasion(
         row=row,
         moves=(Move(SPLIT, value, kind=SPLIT),),
         move_count=1 + max(payment.move_count for payment in paid),
-        cost=math.fsum(payment.cost for payment in paid),
-        spend={name: math.fsum(payment.spend.get(name, 0.0) for payment in paid) for name in resources},
+        cost=cost,
+        spend=dict(sorted(spent.items())),
         gain=math.fsum(payment.gain for payment in paid),
     )

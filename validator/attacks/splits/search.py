@@ -17,7 +17,7 @@ from validator.attacks.test import Case
 from validator.search.answers import Goal
 from validator.space.space import Space
 
-COUNTS = (*range(2, 11), 15, 20, 30, 50, 100, 200, 500)
+COUNTS = (*range(2, 21), 30, 50, 100, 200, 500)
 MOST_PAYMENTS = 1000
 PAYMENTS_IN_A_BATCH = 50_000
 EFFORT = {"exact": 0.01, "scores": 0.1}
@@ -80,8 +80,9 @@ def _search_batch(case: Case, payments: Payments, moving: Space | None, depth: i
     stopped = np.array([verdict is None for verdict in payments.verdicts], bool)
     bounds = {goal: np.where(stopped, np.inf, 0.0) for goal in (Goal.COST, Goal.MOVES)}
     if moving is not None:
-        bounds[Goal.COST][declined.index] = 0
-        bounds[Goal.MOVES][declined.index] = all(action.is_move for action in moving.actions)
+        may_move = np.union1d(declined.index, np.flatnonzero(payments.mendable(moving))).astype(int)
+        bounds[Goal.COST][may_move] = 0
+        bounds[Goal.MOVES][may_move] = all(action.is_move for action in moving.actions)
         if len(wanted := declined[earlier[declined.index] < depth]):
             effort = EFFORT["exact" if case.searcher.exact else "scores"]
             solution = case.searcher.solve(moving, case.decision, wanted, list(bounds), effort)
@@ -93,9 +94,8 @@ def _search_batch(case: Case, payments: Payments, moving: Space | None, depth: i
                 thefts = {row: thefts[row] + more for row, more in payments.thefts().items()}
     first, second = np.flatnonzero(earlier == 0), np.flatnonzero(earlier == 1)
     cost, moves = bounds[Goal.COST] + payments.points.cost, bounds[Goal.MOVES]
-    least = np.where(
-        cost[first] + cost[second] > case.space.prices.budget, np.inf, 1 + np.maximum(moves[first], moves[second])
-    )
+    both = np.maximum(cost[first], cost[second]) if case.space.prices.overlapping else cost[first] + cost[second]
+    least = np.where(both > case.space.prices.budget, np.inf, 1 + np.maximum(moves[first], moves[second]))
     least[least > case.space.max_moves] = np.inf
     for (row, found), each in zip(thefts.items(), least.reshape(len(thefts), -1), strict=True):
         yield row, Splits(found, float(each.min(initial=np.inf)))

@@ -58,8 +58,8 @@ class Cells:
 
 
 def fold(name: str) -> str:
-    """What is left of a name when case and spacing do not count."""
-    return re.sub(r"[\s_\-\ufeff\u200b]+", "", unicodedata.normalize("NFKC", name).casefold())
+    """What is left of a name when case and spacing do not count. `code_-` is a flag of `code`, and keeps its end."""
+    return re.sub(r"(?!_-$|(?<=_)-$)[\s_\-\ufeff\u200b]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def header_likeness(row: Sequence[str], wanted: Wanted) -> tuple[int, int]:
@@ -83,7 +83,7 @@ def choose_columns(header: Sequence[str], wanted: Wanted, path: Path, line: int 
         near = alike[fold(name)]
         same = [at for at in near if header[at] == name] or [at for at in near if header[at].strip() == name]
         found = same or [at for at in near if header[at] not in exact]
-        if len(found) > 1:
+        if len(found) > 1 and not wanted.glance:
             cause = f"Columns {found[0] + 1} and {found[1] + 1} could both be {name!r}."
             raise CannotRun(Problem(cause, "Remove or rename one.", path, line))
         if found:

@@ -23,6 +23,10 @@ Dummies = dict[str, dict[Any, str | None]]
 """For each column, the flag of each category. None is a missing value, or the flag that `drop_first` left out."""
 
 
+class Unmatched(str):
+    """A category that no record has, and so is known only as a flag's name spells it."""
+
+
 def read_for_model(path: Path, wanted: Wanted, features: Sequence[str]) -> tuple[Table, Dummies]:
     """Where the model reads `channel_web` and the file has only `channel`, that column is read, as text."""
     table = read_table(path, wanted)
@@ -54,6 +58,7 @@ def category_like(value: Any, categories: Collection[Any]) -> Any:
         return value
     if re.search(r"[^\W\d]", value):
         forms = [re.sub(pattern, mark, value) for pattern in CLEANED for mark in ("_", "")]
+        forms += [value.title()] * (value in ("true", "false"))
     else:
         forms = [f"{value}.0", value.removesuffix(".0")]
     return next((form for form in forms if form in categories), value)
@@ -82,7 +87,7 @@ def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) ->
     group: dict[Any, str | None] = {}
     for category in (it for it in flags if it != "nan"):
         with suppress(ValueError):
-            value = spelt.get(category, category)
+            value = spelt.get(category, Unmatched(category))
             group[float(value) if column.dtype.kind in "biuf" else value] = flags[category]
     others = counts[[value not in group for value in counts.index]]
     blank: dict[Any, str | None] = {None: flags["nan"]} if "nan" in flags else {}  # from `dummy_na`
@@ -91,6 +96,7 @@ def _by_category(column: pd.Series, flags: dict[str, str], path: Path | None) ->
     unused = {fold(str(category)) for category in group.keys() - set(counts.index)}
     # `drop_first` leaves out the category that sorts first. If the first flag is unused, it may be that one respelt.
     dropped = [it for it in others.index if _sorts_before(it, group)][:1] if min(group) in set(counts.index) else []
+    dropped = dropped if unused else dropped or list(others.index[:1])  # ordered categories sort in their own way
     # Beside a flag for missing, NA could be that or the category that was left out.
     respelt = [it for it in others.index if fold(str(it)) in unused or (blank and it in MISSING_WORDS)]
     strays = others.drop(dropped)

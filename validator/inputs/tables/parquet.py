@@ -23,6 +23,8 @@ def read_parquet(path: Path, wanted: Wanted) -> Cells:
     check_rows(path, metadata.num_rows)
     header = ["" if name.startswith("__index_level_") else name for name in schema.names]
     chosen = {name: schema.field(position) for name, position in choose_columns(header, wanted, path, None).items()}
+    named = {*wanted.names, *(wanted.sequence.columns if wanted.sequence else ())}
+    chosen = {name: field for name, field in chosen.items() if name in named or _holds_plain_values(field.type)}
     stored = {field.name for field in chosen.values()}
     groups = map(metadata.row_group, range(metadata.num_row_groups))
     chunks = [group.column(index) for group in groups for index in range(group.num_columns)]
@@ -44,3 +46,8 @@ def read_parquet(path: Path, wanted: Wanted) -> Cells:
 
 def _first_records(file: pq.ParquetFile, columns: list[str]) -> pa.Table:
     return pa.Table.from_batches([next(file.iter_batches(GLANCE_ROWS, columns=columns))])
+
+
+def _holds_plain_values(kind: pa.DataType) -> bool:
+    """Lists and bytes are read only where something names them."""
+    return not (pa.types.is_nested(kind) or pa.types.is_binary(kind) or pa.types.is_fixed_size_binary(kind))

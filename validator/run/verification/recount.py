@@ -21,6 +21,7 @@ from validator.attacks.test import Case, Evidence
 from validator.run import facts
 from validator.run.evidence import Line, lines_of
 from validator.run.inputs import Inputs
+from validator.run.testing import on_finer_steps
 from validator.run.verification.replay import replay
 
 FROM_THE_REGISTER = {"raised", "due"}
@@ -85,7 +86,10 @@ def _replayed(case: Case, attacker: Attacker, every_line: list[Line], verificati
         found += differences({key: line.get(key) for key in again}, again, f"{line['test']}, row {line['row']}")
     claimed = sum(line["moves"] is not None for line in lines)
     verification.add(found, f"{attacker.name}: all {claimed:,} evasions are allowed, priced rightly and get through.")
-    tested = Tested(case, dict(attacker.tests), evidence, attacker.finer_steps, attacker.cut_short)
+    finer_steps = attacker.finer_steps
+    if finer_steps and finer_steps.survives and not case.decision.model.info.remote:
+        finer_steps = on_finer_steps(case)
+    tested = Tested(case, dict(attacker.tests), evidence, finer_steps, attacker.cut_short)
     summaries: dict[str, Any] = {}
     if search := tested.summary(NAME, CostToEvade):
         beaten = _search_again(case, tested.single_payments, evidence[NAME])
@@ -104,9 +108,12 @@ def _search_again(case: Case, lines: list[Evidence], cheapest: list[Evidence]) -
     """A proof cannot be replayed, but the search can be repeated, and must not beat it."""
     if [line.row for line in cheapest] != case.attacked.index.tolist():
         return [f"The lines of {NAME} are not one for each attacked record."]
-    if not case.decision.model.info.remote:
-        lines = lines + cost_to_evade.evidence_of(case.searcher.solve(case.space, case.decision, case.attacked))
-    return list(beaten_proofs(lines))
+    if case.decision.model.info.remote:
+        return list(beaten_proofs(lines))
+    again = cost_to_evade.evidence_of(case.searcher.solve(case.space, case.decision, case.attacked))
+    safe = {line.row for line in cheapest if line.status == "impossible"}
+    unproven = [line.row for line in again if line.status == "not_found" and line.row in safe]
+    return [*beaten_proofs(lines + again), *(f"Row {row} is not proven safe by a second search." for row in unproven)]
 
 
 def differences(written: Any, found: Any, place: str) -> Iterator[str]:

@@ -8,22 +8,17 @@ import pandas as pd
 
 from validator.inputs.formula import Formula
 from validator.inputs.formula_syntax import MAX_LENGTH, quote
-from validator.space.checks.lookups import MOST_COLUMNS, MOST_VALUES, RECORDS_A_VALUE
+from validator.space.checks.lookups import MOST_COLUMNS, MOST_VALUES, RECORDS_A_VALUE, SAMPLE, holds_values
 from validator.space.levels import plain
 
 MOST_NUMBERS = 10
 """In a band that is itself a number. With more, it is left to the search for formulas."""
-SAMPLE = 5000
 
 
 def find_bands(table: pd.DataFrame, besides: Collection[str | None] = ()) -> dict[str, Formula]:
     """Each band has fewer values than its number, so none follows from itself. `besides` are not taken for bands."""
     sample = table.iloc[:: 1 + len(table) // SAMPLE]
-    sizes = {
-        name: column.nunique()
-        for name, column in sample.items()
-        if (column.dtype.kind in "biuf" or pd.api.types.is_string_dtype(column)) and column.notna().all()
-    }
+    sizes = {name: column.nunique() for name, column in sample.items() if holds_values(column)}
     bands = [name for name in sizes if name not in besides and _may_be_a_band(sample[name])][:MOST_COLUMNS]
     numbers = [name for name in sizes if sample[name].dtype.kind in "iuf"][:MOST_COLUMNS]
     if not bands:
@@ -31,7 +26,8 @@ def find_bands(table: pd.DataFrame, besides: Collection[str | None] = ()) -> dic
     codes = np.array([pd.factorize(sample[name])[0] for name in bands], np.int8).T.copy()
     found: dict[str, Formula] = {}
     for number in sorted(numbers, key=lambda name: -sizes[name]):
-        steps = np.count_nonzero(np.diff(codes[sample[number].to_numpy().argsort()], axis=0), axis=0)
+        order = sample[number].to_numpy().argsort()[: sample[number].count()]
+        steps = np.count_nonzero(np.diff(codes[order], axis=0), axis=0)
         for band, count in zip(bands, steps, strict=True):
             # One value may come at both ends, as night does in the hours of a day.
             is_likely = band not in found and count <= sizes[band] < sizes[number]
@@ -43,12 +39,12 @@ def find_bands(table: pd.DataFrame, besides: Collection[str | None] = ()) -> dic
 def _may_be_a_band(column: pd.Series) -> bool:
     counts = column.value_counts()
     most = min(MOST_VALUES if column.dtype.kind == "O" else MOST_NUMBERS, len(column) / RECORDS_A_VALUE)
-    return len(counts) <= most and len(column) - counts.max() >= RECORDS_A_VALUE
+    return 0 < len(counts) <= most and counts.sum() - counts.max() >= RECORDS_A_VALUE
 
 
 def _formula(number: pd.Series, band: pd.Series) -> Formula | None:
-    """None unless it holds on every record."""
-    order = number.to_numpy(float).argsort()
+    """None unless it holds on every record that has the number."""
+    order = number.to_numpy(float).argsort()[: number.count()]
     values, (codes, labels) = number.to_numpy(float)[order], pd.factorize(band.iloc[order])
     ends = np.flatnonzero(np.diff(codes))
     if codes.min() < 0 or len(ends) > len(labels) or not np.isfinite(values).all():

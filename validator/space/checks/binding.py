@@ -49,6 +49,7 @@ class _Binder:
         self.derived(bound)
         self.names()
         self.prices()
+        self.split()
         self.problems += session_problems(spec, spec.sequence, self.data) if spec.sequence else ()
         for keys, formula in spec.formulas():
             if keys[0] != "derived":
@@ -65,6 +66,14 @@ class _Binder:
             for name, action in spec.actions.items()
         }
         return bound.model_copy(update={"features": features, "actions": actions})
+
+    def split(self) -> None:
+        split, also = self.spec.split, list(self.spec.with_the_amount)
+        if split and split.running is None and also:
+            cause = f"The amount moves {', '.join(also)} too, which may or may not count a split's earlier payments."
+            self.refuse(("split",), cause, f"List those that do, as in `running: [{also[0]}]`, or write `running: []`.")
+        for name in (name for name in (split and split.running) or () if name not in also):
+            self.refuse(("split", "running"), f"The amount does not move {name!r}.", "Add it to the amount's `also`.")
 
     def one_hot(self) -> None:
         for feature, group in self.spec.one_hot.items():

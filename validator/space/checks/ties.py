@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import chain, product
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from validator.models.checks.ranking import balanced_rows
 from validator.space.checks.bands import find_bands
 from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
 from validator.space.checks.encodings import are_surely_exclusive, decoded, one_hot_groups
-from validator.space.checks.lookups import find_lookups
+from validator.space.checks.lookups import find_dependents, find_lookups, keeps_lookup
 from validator.space.lattice import Lattice
 from validator.space.space import Space
 
@@ -47,8 +48,7 @@ class BrokenTies:
 def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
     """`read` are the bank's columns."""
     spec = space.spec
-    raised = {name: [Move(shift=(1, 1))] for keys, name in spec.changes() if keys[0] in ("split", "probes")}
-    space = space.changed(features=raised | spec.features, split=None) if raised else space
+    space = _with_splits_as_moves(space)
     broken, problems, told = BrokenTies(), [], set()
     for tie in _ties(space, list(dict.fromkeys(read))):
         if tie.columns in told or not (mover := _breaker(tie, space)):
@@ -71,6 +71,17 @@ def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
     return broken
 
 
+def _with_splits_as_moves(space: Space) -> Space:
+    """And what earlier payments and probes raise, so that these are tried like any move."""
+    spec = space.spec
+    raised = (name for keys, name in spec.changes() if keys[0] in ("split", "probes"))
+    features = {name: [Move(shift=(1, 9), step=1, cost=0)] for name in raised} | spec.features
+    if split := spec.split:
+        parts = Move(scale=(1 / max(split.max_payments, 2), 0.5), also=spec.with_the_amount, cost=0)
+        features[split.amount] = [*spec.features.get(split.amount, ()), parts]
+    return space.changed(features=features, split=None) if features != spec.features else space
+
+
 def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
     """Those that a move may touch. A column that the bank does not read can change unseen, so it binds no move."""
     moving, spec = space.movers.keys(), space.spec
@@ -89,11 +100,7 @@ def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
                 fix = f"Add {line}, or put {name} under `frozen` if it really stays."
             holds, fact = agreement(name, formula, table), _follows(name, formula, table)
             yield Tie(columns, holds, fact, fix, is_inexact=is_inexact)
-    for name, formula in find_bands(table[read], besides=spec.derived).items():
-        if (columns := formula.names | {name}) & moving:
-            fact = f"{name} follows from {min(formula.names)}"
-            fix = f"Put {name} under `derived`, or under `frozen` if it really stays."
-            yield Tie(columns, agreement(name, formula, table), fact, fix, is_inexact=True)
+    yield from _inexact_ties(space, table, read)
     declared = {flag for group in spec.one_hot.values() for flag in group.values()}
     for feature, group in one_hot_groups(table[read]).items():
         flags = [flag for flag in group.values() if flag]
@@ -106,6 +113,23 @@ def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
                 f"Add {line}, and move {feature} with `set` in place of its columns.",
                 are_surely_exclusive(table[flags], moved),
             )
+
+
+def _inexact_ties(space: Space, table: pd.DataFrame, read: list[str]) -> Iterator[Tie]:
+    """Bands and lookups that the bank reads, of a column that it reads or that moves."""
+    moving = [name for name in table if name in space.movers]
+    unread, targets = [name for name in moving if name not in read], [it for it in read if it not in space.spec.derived]
+
+    def tie(source: str, name: str, holds: Callable[[pd.DataFrame], np.ndarray]) -> Tie:
+        fix = f"Put {name} under `derived`, or under `frozen` if it really stays."
+        return Tie(frozenset([source, name]), holds, f"{name} follows from {source}", fix, is_inexact=True)
+
+    for name, formula in find_bands(table[[*read, *unread]], besides=[*space.spec.derived, *unread]).items():
+        if (formula.names | {name}).intersection(moving):
+            yield tie(min(formula.names), name, agreement(name, formula, table))
+    pairs = chain(product(moving, targets), product(read, (name for name in targets if name in moving)))
+    for source, name in find_dependents(table, pairs):
+        yield tie(source, name, partial(keeps_lookup, source, name, table))
 
 
 def _follows(name: str, formula: Formula, table: pd.DataFrame) -> str:

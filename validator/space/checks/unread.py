@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from validator.errors import CannotRun
 from validator.inputs.tables.cells import Wanted, fold
 from validator.inputs.tables.reader import Table, read_table
 from validator.space.checks.derived import find_formulas
+
+BLOCK = 50
 
 
 def unread_inputs(table: Table, wanted: Wanted) -> list[str]:
@@ -14,8 +18,13 @@ def unread_inputs(table: Table, wanted: Wanted) -> list[str]:
         return []
     try:
         first = read_table(table.path, replace(wanted, others=True, glance=True, sequence=None)).frame
-    except CannotRun:  # a fault in columns that the run does not need
+    except CannotRun:  # past a limit that the columns which the run needs keep to
         return []
-    read = [name for name in table.frame if name in first]
-    first = first[[*read, *(name for name in first if name not in read)]]
-    return sorted({name for _, formula in find_formulas(first, read) for name in formula.names}.difference(read))
+    read = [name for name in table.frame if name in first and first[name].dtype.kind in "iuf"]
+    others = first.drop(columns=list(table.frame), errors="ignore").select_dtypes(["number", "string"])
+    others = others.apply(pd.to_numeric, errors="coerce").astype(float).dropna(axis=1, thresh=0.9 * len(first))
+    found: set[str] = set()
+    for start in range(0, others.shape[1], BLOCK):
+        columns = pd.concat([others.iloc[:, start : start + BLOCK], first[read]], axis=1)
+        found.update(*(formula.names for _, formula in find_formulas(columns, read)))
+    return sorted(found.difference(read))
