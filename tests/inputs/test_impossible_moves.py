@@ -166,6 +166,15 @@ def test_a_band_is_found_exactly_where_it_holds_on_every_record(seed):
     assert (found["band"].evaluate({"number": number}) == band).all()
 
 
+def test_what_earlier_payments_and_probes_raise_is_tried_together(space):
+    waiting = "features: {device age: {shift: [0, 9], also: {account_age: 1}}}\n"
+    table = TABLE[["amount", "device age", "gap", "account_age"]]
+    for block in ("split: {amount: amount, raises: %s}", "probes: {raises: %s}"):
+        assert notes(space(waiting + block % "{device age: 1, account_age: 1}", table)) == []
+        with pytest.raises(CannotRun, match="breaks that"):
+            notes(space(waiting + block % "{device age: 1}", table))
+
+
 RISKS = TABLE[["country", "gap"]].assign(risk=TABLE.country.map({"NO": 0.1, "DE": 0.2, "US": 0.1}))
 
 

@@ -81,7 +81,7 @@ def evaded(case, attack="alone"):
     return getattr(splitting.run(case, {}).summary, attack).evaded.count
 
 
-@pytest.mark.parametrize(("running", "through"), [([], 500), (["velocity"], 200)])
+@pytest.mark.parametrize(("running", "through"), [({}, 500), ({"velocity": 0.1}, 200)])
 def test_the_amounts_also_follows_each_payment(running, through):
     """Here `velocity` is a tenth of the spending, so a payment scores its amount, the spending and 40."""
     split = {"amount": "amount", "max_payments": 5, "running": running}

@@ -94,6 +94,6 @@ def _on_threat(attacker: Attacker, whose: str, as_of: date) -> Iterator[tuple[st
         text = f"{whose} leaves most attacked records with no affordable way to use {listed(threat.mostly_closed)}."
         yield "mostly_closed", text, attacker.outcome == "within_tolerance"
     for text in attacker.doubts:
-        yield "doubt", f"{text} Until then, evasion may be harder or easier than is shown.", True
+        yield "doubt", f"{text} Until that is put right, the figures may mislead.", True
     if attacker.cut_short:
         yield "cut_short", attacker.cut_short, True

@@ -151,7 +151,7 @@ def _terms(spec: ActionSpace) -> Iterator[str]:
     if spec.split:
         yield f"One theft can be split into at most {counted(spec.split.max_payments, 'payment')}."
         if spec.split.running:
-            yield f"The earlier payments of a split count towards {listed(spec.split.running)}."
+            yield f"The earlier payments of a split count towards {listed(list(spec.split.running))}."
     if spec.probes.cost:
         yield f"Each probe costs {_price(spec.probes.cost, spec)}."
     if spec.probes.raises:

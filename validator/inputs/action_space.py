@@ -112,8 +112,8 @@ class Split(Spec):
     max_payments: PositiveInt = 10
     raises: dict[str, float] = Field(default_factory=dict)
     """What each earlier payment adds to a feature of the next."""
-    running: list[str] | None = None
-    """Of the features under the amount's `also`, those that count the earlier payments too."""
+    running: dict[str, float] | None = None
+    """The factor by which each earlier payment's amount adds to a feature of the next, such as a day's spending."""
     cost: Cost = 0.0
     """Of each payment after the first."""
 
@@ -201,6 +201,7 @@ class ActionSpace(Spec):
         if self.split:
             yield ("split", "amount"), self.split.amount
             yield from ((("split", "raises", name), name) for name in self.split.raises)
+            yield from ((("split", "running", name), name) for name in self.split.running or ())
         yield from ((("probes", "raises", name), name) for name in self.probes.raises)
         yield from self.sequence.changes() if self.sequence else ()
 

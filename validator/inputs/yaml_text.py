@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -59,6 +60,13 @@ def _scalar(node: yaml.ScalarNode) -> Any:
     return text
 
 
+def _is_one_number(before: yaml.Node, item: yaml.Node) -> bool:
+    """As in [5,000]. [100,200] is two numbers, and [010,020] two codes."""
+    touch = before.end_mark.index + 1 == item.start_mark.index
+    plain = all(isinstance(node, yaml.ScalarNode) and not node.style for node in (before, item))
+    return touch and plain and bool(re.search(r"(?<![\d.])[1-9]\d{0,2},0\d\d(?!\d)", f"{before.value},{item.value}"))
+
+
 class _Reader:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -89,6 +97,10 @@ class _Reader:
             return _scalar(node)
         if isinstance(node, yaml.MappingNode):
             return self.mapping(node, keys, depth + 1)
+        for before, item in pairwise(node.value):
+            if _is_one_number(before, item):
+                cause = f"The comma in {before.value},{item.value} makes two items of the list."
+                raise CannotRun(Problem(cause, "Write numbers with no commas.", self.path, item.start_mark.line + 1))
         self.lines |= {(*keys, index): item.start_mark.line + 1 for index, item in enumerate(node.value)}
         return [self.value(item, (*keys, index), depth + 1) for index, item in enumerate(node.value)]
 

@@ -71,6 +71,9 @@ def _input_names(bundle: Bundle) -> list[str] | None:
         if set(own) > set(names or ()):
             names = own
     whole = bundle.features or list(recorded_names(bundle.model) or ())
+    if names and names != whole and set(names) == set(whole) and not recorded_names(bundle.model):
+        cause = "The bundle's list of columns and its scaler have them in two orders, and the model names none."
+        raise CannotRun(Problem(cause, LIST_FEATURES))
     if names and len(names) >= (len(whole) or recorded_count(bundle.model) or 0):
         return names
     return whole or None
@@ -81,7 +84,9 @@ def _branches(key: str, step: Any, names: list[str] | None, name_lists: list[lis
     if isinstance(step, Mapping):
         if names is None:
             raise CannotRun(Problem(f"The model has the encoders {key!r}, and no column names.", LIST_FEATURES))
-        wanted = [(_encoder(column, encoder), [column]) for column, encoder in step.items() if column in names]
+        # LightGBM stores a space as an underscore.
+        read = {column if column in names else str(column).replace(" ", "_"): it for column, it in step.items()}
+        wanted = [(_encoder(column, encoder), [column]) for column, encoder in read.items() if column in names]
         if not wanted:
             cause = f"The encoder {key!r} is for {', '.join(map(repr, step))}, which the model does not read."
             fix = "Save encoders as a dict by column, or leave this one out of `bundle` in the record."
@@ -108,7 +113,7 @@ def _encoder(column: str, encoder: Any) -> Any:
         values = encoder.classes_.tolist()
     else:
         return encoder
-    categories = np.array(values, dtype=object)
+    categories = np.array(values, dtype=None if all(isinstance(it, (int, float)) for it in values) else object)
     return OrdinalEncoder(categories=[categories]).fit(categories[:, None])
 
 

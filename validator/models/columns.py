@@ -32,6 +32,8 @@ class Columns:
     """Columns that the estimator ignores, with the constant that stands in for each."""
     own_names: tuple[Any, ...] | None = None
     """The estimator's spelling of the names, where it is not the data's."""
+    none_for_missing: tuple[str, ...] = ()
+    """The columns whose encoder learnt None, and would take NaN for an unknown category."""
 
     @property
     def read(self) -> tuple[str, ...]:
@@ -43,6 +45,8 @@ class Columns:
         if tuple(table.columns) != self.names:
             require(self.names, table)
             table = table[list(self.names)]
+        for name in self.none_for_missing:
+            table = table.assign(**{name: table[name].astype(object).where(table[name].notna(), None)})
         if self.coded:
             table = table.assign(**{name: _as_categorical(table[name], kind) for name, kind in self.coded.items()})
         return table
@@ -121,7 +125,10 @@ def read_columns(estimator: Any, names: Sequence[str], stated: Mapping[str, Sequ
     _find_kinds(estimator, list(names), kinds)
     coded = {name: pd.CategoricalDtype(list(values)) for name, values in stated.items() if name in names}
     coded |= _booster_categories(first, names, stated)
-    categories = {name: values for name, values in kinds.items() if values is not None}
+    categories = {
+        name: tuple(it for it in known if it is not None) for name, known in kinds.items() if known is not None
+    }
+    learnt_none = tuple(name for name, known in kinds.items() if None in (known or ()))
     categories |= {name: tuple(kind.categories.tolist()) for name, kind in coded.items()}
     categories |= dict.fromkeys(getattr(first, "text_columns", ()), ())
     # XGBoost spends milliseconds on a table's column types, at every call.
@@ -129,7 +136,7 @@ def read_columns(estimator: Any, names: Sequence[str], stated: Mapping[str, Sequ
     form = "text" if takes_text(first) else "table" if by_name else "array"
     numbers = tuple(name for name in kinds if name not in categories)
     held = dict.fromkeys(_dropped(first, names), 0.0)
-    return Columns(names, form, numbers, categories, coded, held, recorded if recorded != names else None)
+    return Columns(names, form, numbers, categories, coded, held, recorded if recorded != names else None, learnt_none)
 
 
 def _selected(transformer: Any, branch: str, names: Sequence[str]) -> list[str]:
@@ -154,7 +161,10 @@ def _find_kinds(estimator: Any, names: list[str], kinds: dict[str, tuple[Any, ..
             if selected := _selected(step, branch, names):  # a branch with no columns is left unfitted
                 _find_kinds(part, selected, kinds)
     elif is_a(step, "_BaseEncoder"):
-        known = [tuple(value for value in values.tolist() if not pd.isna(value)) for values in step.categories_]
+        known = [
+            tuple(value for value in values.tolist() if value is None or not pd.isna(value))
+            for values in step.categories_
+        ]
         kinds.update({name: known[at] for at, name in enumerate(names)})
     elif takes_text(step):
         _refuse_token_lists(step)

@@ -41,7 +41,10 @@ def open_model(plan: Plan) -> Model:
 
 def _join(files: list[tuple[str, Any]], plan: Plan) -> Model:
     bundle = unpack(files, plan.bundle)
+    score = None if hasattr(bundle.model, "output_name") else plan.score
     if as_estimator := _BARE_BOOSTERS.get((library(bundle.model), type(bundle.model).__name__)):
+        if score == "predict" and library(bundle.model) != "catboost":
+            score = None  # a booster's own `predict` gives probabilities, and a classifier's gives decisions
         bundle.model = as_estimator(bundle.model)
     estimator, names = assemble(bundle, plan.features)
     recorded = recorded_names(estimator)
@@ -63,11 +66,14 @@ def _join(files: list[tuple[str, Any]], plan: Plan) -> Model:
         plan.jobs,
         features=names,
         categories=plan.categories,
-        score=None if hasattr(bundle.model, "output_name") else plan.score,
+        score=score,
         fraud_label=fraud_label,
         higher_is=plan.higher_is,
         has_threshold=plan.has_threshold or threshold is not None,
     )
+    if score == "predict" and model.info.decisions_only and plan.has_threshold:
+        cause = "The model's `predict` gives decisions, so the record's threshold would have no effect."
+        raise CannotRun(Problem(cause, "Remove `score` if production applies the threshold, or else the threshold."))
     if threshold is not None and model.info.threshold is not None:
         _bundled_threshold({"the bundle": threshold, "its wrapper": model.info.threshold}, None)
     elif threshold is not None:

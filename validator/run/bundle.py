@@ -12,7 +12,7 @@ from validator.inputs.dataset import Dataset
 from validator.inputs.formula import Formula
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.monitoring import newest_file
-from validator.inputs.overlap import shared_rows
+from validator.inputs.overlap import copied_frauds, shared_rows
 from validator.inputs.policy import Policy, read_policy
 from validator.inputs.reading import salvage
 from validator.inputs.tables.cells import Wanted
@@ -21,7 +21,7 @@ from validator.inputs.tables.reader import Table
 from validator.space.checks.binding import bind_action_space
 from validator.space.checks.catalogue import Catalogue, Misfit
 from validator.space.checks.categories import check_categories
-from validator.space.checks.reach import check_reach
+from validator.space.checks.reach import check_reach, unmet_conditions
 from validator.space.checks.unread import unread_inputs
 
 
@@ -140,8 +140,8 @@ class _Reading:
         path = newest_file(self.record.data)
         table, self.dummies = read_for_model(path, self.wanted, self.features or ())
         if inputs := unread_inputs(table, self.wanted):
-            wanted = replace(self.wanted, names=[*self.wanted.names, *inputs])
-            table, self.dummies = read_for_model(path, wanted, self.features or ())
+            self.wanted = replace(self.wanted, names=[*self.wanted.names, *inputs], spare=inputs)
+            table, self.dummies = read_for_model(path, self.wanted, self.features or ())
         return self.with_features(table)
 
     def read_training(self, holdout: Dataset | None) -> Dataset | None:
@@ -186,7 +186,7 @@ class _Reading:
             self.problems.append(record.problem(cause, "Name the column that marks confirmed fraud.", "label"))
         for keys, named in (*self.record_columns().items(), *record.conditions()):
             try:
-                catalogue.check_formula(named) if isinstance(named, Formula) else catalogue.require(str(named))
+                catalogue.check_condition(named) if isinstance(named, Formula) else catalogue.require(str(named))
             except Misfit as misfit:
                 self.problems.append(record.problem(*misfit.args, *keys))
         self.notes += catalogue.unseen
@@ -197,7 +197,8 @@ class _Reading:
         catalogue = self.catalogue(data, table)
         bound = bind_action_space(spec, data, catalogue)
         self.notes += catalogue.unseen
-        self.doubts[spec.name] = list(dict.fromkeys(catalogue.doubts))
+        copies = [] if self.record.sample and self.record.sample.account else copied_frauds(data)
+        self.doubts[spec.name] = [*dict.fromkeys(catalogue.doubts), *unmet_conditions(bound, data.table), *copies]
         if not self.problems:
             rules = sorted(self.record.decision.columns) if self.record.decision else []
             self.notes += check_reach(bound, [*(self.read or data.table.columns), *rules])

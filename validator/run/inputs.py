@@ -16,7 +16,7 @@ from validator.inputs.inventory import ModelRecord
 from validator.inputs.model_source import ModelSource
 from validator.inputs.sample import Sample, Sampled, data_at, take_sample
 from validator.inputs.tables.dummies import columns_behind
-from validator.models.checks.sanity import check_scores
+from validator.models.checks.sanity import FEWEST_TO_JUDGE, MOST_DECLINED, check_scores
 from validator.models.dummies import DummiesModel
 from validator.models.load import load_model
 from validator.models.model import Model
@@ -25,7 +25,7 @@ from validator.run.bundle import Bundle, read_inputs
 from validator.run.model_columns import challenger_model, production_model
 from validator.space.checks.codes import check_codes
 from validator.space.checks.ties import check_ties
-from validator.space.decision import Decision
+from validator.space.decision import Decision, holds
 from validator.space.space import Space
 
 log = logging.getLogger("validator")
@@ -97,7 +97,8 @@ def load_inputs(
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
             notes, doubts = list(bundle.notes), {}
-            rules = sorted({name for _, rule in record.conditions() for name in rule.names})
+            rules = sorted(record.decision.columns) if record.decision else []
+            candidates = sorted({name for rule in record.candidate_rules for name in rule.names})
             read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
             for spec in bundle.spaces:
                 with collecting(problems):
@@ -106,6 +107,8 @@ def load_inputs(
                         notes += check_codes(space)
                     ties = check_ties(space, read)
                     notes, doubts[spec.name] = notes + ties.notes, bundle.doubts[spec.name] + ties.doubts
+                    if candidates:  # a doubt about a rule that is only tried says nothing of today's decision
+                        notes += [it for it in check_ties(space, read + candidates).doubts if it not in ties.doubts]
             bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)), doubts=doubts)
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
@@ -128,7 +131,10 @@ def _decide(model: Model, record: ModelRecord) -> Decision:
             raise CannotRun(*(record.problem(it.cause, it.fix, "threshold") for it in error.problems)) from None
     if model.info.decisions_only:
         return replace(Decision.at(model, settle_threshold(model.info, None)), rules=tuple(record.decision.rules))
-    decision = Decision.declared(model, record.decision)
+    decision, own = Decision.declared(model, record.decision), model.info.threshold
+    if own is not None and all(own not in (band.step_up, band.decline) for band in record.decision.thresholds):
+        note = f"The artifact holds the threshold {own}. The record's decision was used in its place."
+        model.info = replace(model.info, notes=(*model.info.notes, note))
     for band, segment in zip(record.decision.thresholds, decision.segments, strict=True):
         for threshold in (band.decline, band.decline if band.step_up is None else band.step_up):
             settle_threshold(replace(model.info, threshold=None), threshold)
@@ -163,4 +169,17 @@ def _scored(inputs: Inputs) -> Inputs:
         seen, model = replace(data, table=model.flagged(data.table)), model.inner
     notes = check_scores(model, seen, scores, production=production, threshold=threshold, limits=limits)
     stopped = ~(scores < decision.limit(data.table))
+    _check_rules(inputs, stopped, scores >= limits)
     return replace(inputs, scores=scores, stopped=stopped, notes=notes)
+
+
+def _check_rules(inputs: Inputs, stopped: np.ndarray, by_score: np.ndarray) -> None:
+    """A mistyped rule that declines nearly everything cannot be evaded, and would pass."""
+    data = inputs.sample.data
+    if (legitimate := ~data.fraud).sum() < FEWEST_TO_JUDGE:
+        return
+    if (share := stopped[legitimate].mean()) > MOST_DECLINED >= by_score[legitimate].mean():
+        declined = [holds(rule, data.table)[legitimate].mean() for rule in inputs.decision.rules]
+        cause = f"The decision stops {share:.0%} of legitimate records, and this rule alone {max(declined):.0%}."
+        keys = "decision", "rules", int(np.argmax(declined))
+        raise CannotRun(inputs.record.problem(cause, "Write it as production has it.", *keys))

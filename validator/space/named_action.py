@@ -28,6 +28,8 @@ class NamedAction(Action):
     spec: action_space.NamedAction
     drawn: Columns
     """The values of the legitimate records that the attacker can choose between."""
+    whole: frozenset[str]
+    """The columns of integers."""
     prices: Prices
 
     @classmethod
@@ -41,7 +43,8 @@ class NamedAction(Action):
             chosen = data.table.iloc[generator.permutation(legitimate)[: spec.draws]]
             drawn = {feature: codec.read(chosen, feature) for feature in spec.draw}
         writes = dict.fromkeys([*spec.set, *spec.formulas, *spec.draw], Stage.OVERRIDE)
-        return cls(name, writes, 1 + min(map(len, drawn.values()), default=1), "action", spec, drawn, prices)
+        whole = data.integers.union(name for name, kind in data.table.dtypes.items() if kind.kind in "iu")
+        return cls(name, writes, 1 + min(map(len, drawn.values()), default=1), "action", spec, drawn, whole, prices)
 
     def levels(self, before: Columns, records: int) -> Levels:
         offers = {feature: like([value], before[feature]) for feature, value in self.spec.set.items()}
@@ -49,7 +52,7 @@ class NamedAction(Action):
         for feature, formula in self.spec.formulas.items():
             worked_out = np.reshape(formula.evaluate(before), (-1, 1)).astype(before[feature].dtype)
             is_open &= np.isfinite(worked_out) if worked_out.dtype != object else True
-            offers[feature] = worked_out
+            offers[feature] = np.rint(worked_out) if feature in self.whole else worked_out
         offers |= {feature: np.concatenate([like([None], values), values]) for feature, values in self.drawn.items()}
         if self.spec.when is not None:
             is_open &= np.reshape(self.spec.when.holds(before), (-1, 1))

@@ -30,7 +30,8 @@ class Instalment(Action):
     parts: np.ndarray
     earlier: np.ndarray
     decimals: int
-    smallest: float
+    smallest: tuple[float, float]
+    """The least size of a positive payment, and of a negative one."""
     also: dict[str, float]
     prices: Prices
 
@@ -38,16 +39,15 @@ class Instalment(Action):
         own, unit = before[self.spec.amount][:, None], 10.0**self.decimals
         each = np.trunc(np.round(own / self.parts * unit, 6)) / unit
         each[:, 0] = own[:, 0]
-        is_open = ((np.abs(each) >= self.smallest) & (each != 0)) | (self.parts == 1)
+        is_open = ((np.abs(each) >= np.where(own > 0, *self.smallest)) & (each != 0)) | (self.parts == 1)
         bill = {name: amount * (self.earlier > 0) for name, amount in amounts(self.spec.cost).items()}
         cost, spend = self.prices.settle(bill, is_open)
         raised = [
             Effect(Stage.ADD, name, np.broadcast_to(by * self.earlier, each.shape))
             for name, by in self.spec.raises.items()
         ]
-        for name, factor in self.also.items():
-            paid = each * (1 + self.earlier * (name in (self.spec.running or ())))
-            raised.append(Effect(Stage.ADD, name, factor * (paid - own)))
+        raised += [Effect(Stage.ADD, name, factor * (each - own)) for name, factor in self.also.items()]
+        raised += [Effect(Stage.ADD, name, by * self.earlier * each) for name, by in (self.spec.running or {}).items()]
         return Levels(cost, spend, (Effect(Stage.PUT, self.spec.amount, each), *raised), np.zeros(each.shape, int))
 
     def value(self, levels: Levels, record: int, level: int) -> Any:
@@ -70,8 +70,11 @@ class Instalments(Space):
         whole = self.data.table[self.split.amount].dtype.kind in "iu"
         decimals = max((move.round for move in moves if move.round is not None), default=2)
         decimals, also = min(decimals, 0) if whole else decimals, self.declared.with_the_amount
-        smallest = min((move.min or 0.0 for move in moves if move.set is None), default=0.0)
-        writes = {self.split.amount: Stage.PUT} | dict.fromkeys([*self.split.raises, *also], Stage.ADD)
+        limits = [(move.min or 0.0, -(move.max or 0.0)) for move in moves if move.set is None] or [(0.0, 0.0)]
+        smallest = min(low for low, _ in limits), min(high for _, high in limits)
+        writes = {self.split.amount: Stage.PUT} | dict.fromkeys(
+            [*self.split.raises, *(self.split.running or ()), *also], Stage.ADD
+        )
         terms = self.split, self.parts, self.earlier, decimals, smallest, also, self.prices
         yield Instalment(SPLIT, writes, len(self.parts), SPLIT, *terms)
 

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,9 @@ class Wanted:
     sheet: str | None = None
     sequence: SequenceColumns | None = None
     glance: bool = False
-    """The first records are enough, and a column with a faulty cell may stay text."""
+    """The first records are enough, and no column is refused."""
+    spare: Collection[str] = ()
+    """Columns of numbers that only a check reads, in which a faulty cell counts as missing."""
 
     @classmethod
     def of(cls, record: ModelRecord, names: Sequence[str], **known: Any) -> "Wanted":

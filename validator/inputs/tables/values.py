@@ -106,7 +106,9 @@ class Typer:
             self.waiting[name] = text
         if marks:
             return numbers.parse(text, marks[0])
-        fit = max((numbers.fits(text, mark) for mark in ".,"), key=lambda fit: pc.sum(fit).as_py())
+        fit, mark = max(((numbers.fits(text, it), it) for it in ".,"), key=lambda pair: pc.sum(pair[0]).as_py())
+        if name in self.wanted.spare or (self.wanted.glance and pc.mean(fit).as_py() > 0.9):
+            return numbers.parse(pc.if_else(fit, text, None), mark)
         # Codes such as 1, 2 and 3+ are text, but amounts with one slip among them are not.
         is_slip = pc.mean(fit).as_py() > 0.9 and pc.any(pc.match_substring_regex(text, r"\d[.,]\d")).as_py()
         if is_number or is_slip:

@@ -8,12 +8,13 @@ from validator.errors import CannotRun, Problem
 from validator.inputs.dataset import Dataset
 from validator.models.checks.ranking import auc_gain, balanced_rows, placements
 from validator.models.checks.scaling import wants_scaling
+from validator.models.checks.spelling import check_spelling
 from validator.models.model import Model
 
 _ROUNDING = 1e-6  # float32 arithmetic, which many models use
-_FEWEST_TO_JUDGE = 10
+FEWEST_TO_JUDGE = 10
 _FEWEST_TO_SHOW_SKILL = 30
-_MOST_DECLINED = 0.75
+MOST_DECLINED = 0.75
 _WRONG_MODEL = (
     "Check that this is the production artifact, with its `preprocessing`, and that the data is in its units."
 )
@@ -37,18 +38,20 @@ def check_scores(
     notes = [_check_repeatable(model, dataset, scores)]
     if production is not None:
         notes.append(_reconcile(dataset, model.info.sign * scores, production, model.info.sign, threshold))
+    if production is None:
+        check_spelling(model, dataset)
     notes.append(_check_better_than_chance(dataset, scores, 0.5 if model.info.decisions_only else 0.55))
     if production is None:
         _check_fills(model, dataset)
-    if limits is not None and (~dataset.fraud).sum() >= _FEWEST_TO_JUDGE:
+    if limits is not None and (~dataset.fraud).sum() >= FEWEST_TO_JUDGE:
         share = (scores >= limits)[~dataset.fraud].mean()
         declines = f"The model declines {share:.0%} of legitimate records"
         notes += [f"{declines}: check its threshold and preprocessing."] if share > 0.5 else []
         # A model that declines nearly everything cannot be evaded, and would pass.
-        if production is None and share > _MOST_DECLINED:
+        if production is None and share > MOST_DECLINED:
             fix = f"{_WRONG_MODEL} Check its `threshold`. {_SHOW_IT}"
             raise CannotRun(Problem(f"{declines}, as when a scaler is missing.", fix, dataset.path))
-        can_judge = production is None and dataset.fraud.sum() >= _FEWEST_TO_JUDGE
+        can_judge = production is None and dataset.fraud.sum() >= FEWEST_TO_JUDGE
         if can_judge and wants_scaling(model, dataset, scores, limits):
             cause = "The model fits the labels far better once its columns are scaled, as when a scaler is missing."
             raise CannotRun(Problem(cause, f"{_WRONG_MODEL} {_SHOW_IT}", dataset.path))
@@ -113,7 +116,7 @@ def _reconcile(dataset: Dataset, own: np.ndarray, production: np.ndarray, sign: 
 def _check_better_than_chance(dataset: Dataset, scores: np.ndarray, least: float) -> str:
     fewer = min(dataset.fraud.sum(), (~dataset.fraud).sum())
     too_few = "The data has too few frauds or legitimate records to tell whether the model ranks better than chance."
-    if fewer < _FEWEST_TO_JUDGE:
+    if fewer < FEWEST_TO_JUDGE:
         return too_few
     auc, error = auc_gain(*placements(scores, dataset.fraud))
     if auc + 3 * error < 0.4:

@@ -26,8 +26,8 @@ def _width(port: Any) -> int | None:
 
 
 class OnnxEstimator:
-    def __init__(self, session: Any, plan: Plan) -> None:
-        self._session, self._inputs = session, session.get_inputs()
+    def __init__(self, session: Any, plan: Plan, missing_text: str) -> None:
+        self._session, self._inputs, self._missing_text = session, session.get_inputs(), missing_text
         self._ids: SessionIds | None = None
         self.text_columns: list[str] = []
         if plan.vocabulary:
@@ -102,7 +102,9 @@ class OnnxEstimator:
         for port in self._inputs:
             block = table.iloc[:, start : start + (_width(port) or table.shape[1])].to_numpy()
             start += block.shape[1]
-            values = (block.astype(str) if _dtype(port).kind == "O" else block).astype(_dtype(port))
+            if _dtype(port).kind == "O":
+                block = np.where(pd.isna(block), self._missing_text, block.astype(str))
+            values = block.astype(_dtype(port))
             feed[port.name] = values.reshape(len(table), *port.shape[1:]) if _width(port) else values
         return feed
 

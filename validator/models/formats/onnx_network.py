@@ -27,4 +27,6 @@ def read(path: Path, plan: Plan) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4
-    return OnnxEstimator(onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"]), plan)
+    session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
+    # A converted encoder that learnt a missing value lists the text "nan". A converted imputer looks for empty text.
+    return OnnxEstimator(session, plan, "nan" if b"\x03nan" in path.read_bytes() else "")

@@ -55,7 +55,8 @@ class _Binder:
             if keys[0] != "derived":
                 with self.at(*keys):
                     target = self.known.is_text.get(str(keys[-1])) if keys[-2:-1] == ("formulas",) else False
-                    self.known.check_formula(formula, target)
+                    is_condition = keys[0] == "constraints" or keys[-1] == "when"
+                    self.known.check_condition(formula) if is_condition else self.known.check_formula(formula, target)
         features = {
             name: [self.move(name, move, ("features", name, index)) for index, move in enumerate(moves)]
             for name, moves in spec.features.items()
@@ -68,12 +69,12 @@ class _Binder:
         return bound.model_copy(update={"features": features, "actions": actions})
 
     def split(self) -> None:
-        split, also = self.spec.split, list(self.spec.with_the_amount)
+        split, also = self.spec.split, self.spec.with_the_amount
         if split and split.running is None and also:
+            name, factor = next(iter(also.items()))
             cause = f"The amount moves {', '.join(also)} too, which may or may not count a split's earlier payments."
-            self.refuse(("split",), cause, f"List those that do, as in `running: [{also[0]}]`, or write `running: []`.")
-        for name in (name for name in (split and split.running) or () if name not in also):
-            self.refuse(("split", "running"), f"The amount does not move {name!r}.", "Add it to the amount's `also`.")
+            fix = f"Say what they add, as in `running: {{{name}: {factor:g}}}`, or write `running: {{}}`."
+            self.refuse(("split",), cause, fix)
 
     def one_hot(self) -> None:
         for feature, group in self.spec.one_hot.items():

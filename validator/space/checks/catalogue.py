@@ -66,7 +66,9 @@ class Catalogue:
         if value is None:
             return None
         if self.is_text[name]:
-            text = str(value).lower() if isinstance(value, bool) else str(value)
+            text = str(value)
+            if isinstance(value, bool):
+                text = next((it for it in self.values(name) if it.lower() == text.lower()), text.lower())
             self.check_category(name, text, beside)
             return text
         number = self.number(name, value)
@@ -112,10 +114,19 @@ class Catalogue:
             raise Misfit(f"No record has {text!r} as its {name!r}.", f"Did you mean {slips[0]!r}?")
         self.unseen.append(f"The inputs name {text!r} as a value of {name}, and no record has it.")
 
+    def check_condition(self, formula: Formula) -> None:
+        if isinstance(formula.tree, ast.Constant) and not isinstance(formula.tree.value, bool | str):
+            raise Misfit(f"`{formula}` is a number and not a condition.", "Write numbers with no commas, as in 1500.")
+        self.check_formula(formula)
+
     def check_formula(self, formula: Formula, gives_text: bool | None = False) -> bool:
         """Whether it gives text, which it must if `gives_text` says so."""
         for name in sorted(formula.names):
             self.require(name)
+        for part in (part for node in ast.walk(formula.tree) if isinstance(node, ast.BoolOp) for part in node.values):
+            if isinstance(part, ast.Constant) and not isinstance(part.value, bool | str):
+                cause = f"In `{formula}`, {formula.part(part)} is a number where a condition belongs."
+                raise Misfit(cause, "Compare it with a column, or write a list, as in `code in [7995, 6051]`.")
         is_text = self._gives_text(formula.tree, formula)
         if gives_text not in (None, is_text):
             wanted, given = ("text", "a number") if gives_text else ("a number or a condition", "text")

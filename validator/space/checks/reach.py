@@ -1,6 +1,9 @@
 """Whether the attacker's moves reach what the bank reads."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+
+import numpy as np
+import pandas as pd
 
 from validator.errors import CannotRun
 from validator.inputs.action_space import ActionSpace
@@ -29,3 +32,14 @@ def _reached_by(name: str, spec: ActionSpace) -> set[str]:
         if formula.names & reached:
             reached.add(feature)
     return reached.union(*map(Codec(spec).stored_in, reached))
+
+
+def unmet_conditions(spec: ActionSpace, table: pd.DataFrame) -> Iterator[str]:
+    """Sentences on each `when` that closes its move to every record, as a slip in it would."""
+    codec = Codec(spec)
+    for keys, when in spec.formulas():
+        can_read = keys[-1] == "when" and when.names and all(it in table or it in spec.one_hot for it in when.names)
+        if can_read and not np.any(when.holds({name: codec.read(table, name) for name in when.names})):
+            coded = sorted(name for name in when.names if spec.missing.get(name) is not None)
+            fix = f"A code for missing reads as `missing({coded[0]})`." if coded else "Correct it, or remove the move."
+            yield f"No record meets the condition `{when}`, so {keys[1]} was not tried that way. {fix}"

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from validator.errors import CannotRun
-from validator.inputs.action_space import Move
 from validator.inputs.formula import Formula
 from validator.inputs.yaml_text import yaml_word
 from validator.models.checks.ranking import balanced_rows
 from validator.space.checks.bands import find_bands
 from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
 from validator.space.checks.encodings import are_surely_exclusive, decoded, one_hot_groups
+from validator.space.checks.implied import with_splits_as_moves
 from validator.space.checks.lookups import find_dependents, find_lookups, keeps_lookup
 from validator.space.lattice import Lattice
 from validator.space.space import Space
@@ -48,13 +48,15 @@ class BrokenTies:
 def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
     """`read` are the bank's columns."""
     spec = space.spec
-    space = _with_splits_as_moves(space)
+    space = with_splits_as_moves(space)
     broken, problems, told = BrokenTies(), [], set()
     for tie in _ties(space, list(dict.fromkeys(read))):
         if tie.columns in told or not (mover := _breaker(tie, space)):
             continue
         told.add(tie.columns)
-        cause = f"In the data, {tie.fact}. The move on {mover} breaks that, which no real record would."
+        is_declared = mover in spec.features or mover in spec.actions
+        breaker = f"The move on {mover}" if is_declared else mover.capitalize()
+        cause = f"In the data, {tie.fact}. {breaker} breaks that, which no real record would."
         still = sorted(tie.columns.intersection(read) - space.movers.keys())
         if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
             broken.notes.append(cause)
@@ -69,17 +71,6 @@ def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
     if problems:
         raise CannotRun(*problems)
     return broken
-
-
-def _with_splits_as_moves(space: Space) -> Space:
-    """And what earlier payments and probes raise, so that these are tried like any move."""
-    spec = space.spec
-    raised = (name for keys, name in spec.changes() if keys[0] in ("split", "probes"))
-    features = {name: [Move(shift=(1, 9), step=1, cost=0)] for name in raised} | spec.features
-    if split := spec.split:
-        parts = Move(scale=(1 / max(split.max_payments, 2), 0.5), also=spec.with_the_amount, cost=0)
-        features[split.amount] = [*spec.features.get(split.amount, ()), parts]
-    return space.changed(features=features, split=None) if features != spec.features else space
 
 
 def _ties(space: Space, read: list[str]) -> Iterator[Tie]:
@@ -122,6 +113,8 @@ def _inexact_ties(space: Space, table: pd.DataFrame, read: list[str]) -> Iterato
 
     def tie(source: str, name: str, holds: Callable[[pd.DataFrame], np.ndarray]) -> Tie:
         fix = f"Put {name} under `derived`, or under `frozen` if it really stays."
+        if name in moving:
+            fix = f"Move {source} in its place and derive {name}, or put {source} under `frozen` if it really stays."
         return Tie(frozenset([source, name]), holds, f"{name} follows from {source}", fix, is_inexact=True)
 
     for name, formula in find_bands(table[[*read, *unread]], besides=[*space.spec.derived, *unread]).items():

@@ -20,9 +20,8 @@ def unread_inputs(table: Table, wanted: Wanted) -> list[str]:
         first = read_table(table.path, replace(wanted, others=True, glance=True, sequence=None)).frame
     except CannotRun:  # past a limit that the columns which the run needs keep to
         return []
-    read = [name for name in table.frame if name in first and first[name].dtype.kind in "iuf"]
-    others = first.drop(columns=list(table.frame), errors="ignore").select_dtypes(["number", "string"])
-    others = others.apply(pd.to_numeric, errors="coerce").astype(float).dropna(axis=1, thresh=0.9 * len(first))
+    read = [name for name in table.frame.select_dtypes("number") if name in first]
+    others = first.drop(columns=list(table.frame), errors="ignore").select_dtypes("number")
     found: set[str] = set()
     for start in range(0, others.shape[1], BLOCK):
         columns = pd.concat([others.iloc[:, start : start + BLOCK], first[read]], axis=1)
