@@ -60,7 +60,10 @@ class Benchmark:
 
     def peer(self, script: str, case: str, argument: object) -> subprocess.CompletedProcess[str]:
         command = [sys.executable, "-B", str(self.peers / script), str(self.inventory), case, str(argument)]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if not done.stdout:
+            raise SystemExit(f"{script} gave nothing for {case}:\n{done.stderr}")
+        return done
 
     def solver(self) -> None:
         print(
