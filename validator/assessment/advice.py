@@ -95,7 +95,7 @@ def limit_probes(limit: ProbeLimit, otherwise: str) -> str:
     share = percent(limit.evaded.rate)
     if not limit.probes:
         return (
-            f"{otherwise} No limit on attempts is shown to be enough: even with one, these attacks get {share} "
+            f"{otherwise} No limit on attempts is shown to be enough: even with one, these attacks get at least {share} "
             f"through, and the true share could be {percent(limit.evaded.high)}."
         )
     return (

@@ -58,7 +58,7 @@ def probe_limit(tested: Tested) -> ProbeLimit | None:
         return None
     known, names = pool(tested.evidence["decision"]), sorted(tested.case.policy.criteria.keys() - {OVER_ALL_FRAUDS})
     limits = [limit for name in names if (limit := _limit_for(tested.case, name, known, probing.max_probes))]
-    return min(limits, key=lambda limit: (limit.probes, limit.tolerance), default=None)
+    return min(limits, key=lambda limit: (limit.probes, -limit.tolerance), default=None)
 
 
 def _limit_for(case: Case, name: str, known: Mapping[int, Known], max_probes: int) -> ProbeLimit | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
@@ -76,8 +77,13 @@ def _open_shares(case: Case) -> dict[tuple[str, int | None], float]:
 
 def _price(cost: Cost | None, spec: ActionSpace) -> str:
     if isinstance(cost, dict):
-        return " + ".join(f"{figure(quantity)} in {resource}" for resource, quantity in cost.items())
+        return " + ".join(f"{figure(quantity)} {_unit(resource, quantity)}" for resource, quantity in cost.items())
     return f"{spec.currency or ''} {figure(cost)}".strip() if cost else "free"
+
+
+def _unit(resource: str, quantity: float) -> str:
+    """One day, one proxy. A name whose singular is not plain stays as it is."""
+    return re.sub(r"(?<=[^isu])(?<!ie|se|xe|he)s$", "", re.sub("ies$", "y", resource)) if quantity == 1 else resource
 
 
 def _value(value: object) -> str:
