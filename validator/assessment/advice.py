@@ -95,8 +95,8 @@ def limit_probes(limit: ProbeLimit, otherwise: str) -> str:
     share = percent(limit.evaded.rate)
     if not limit.probes:
         return (
-            f"{otherwise} No limit on attempts is shown to be enough: even with one, these attacks get at least {share} "
-            f"through, and the true share could be {percent(limit.evaded.high)}."
+            f"{otherwise} No limit on attempts is shown to be enough: even with one, these attacks get at least "
+            f"{share} through, and the true share could be {percent(limit.evaded.high)}."
         )
     return (
         f"Allow at most {counted(limit.probes, 'attempt')} for each fraud: under these attacks, that held the share of "
