@@ -86,18 +86,19 @@ def test_a_challenger_that_cannot_read_the_data_is_named_by_check(run):
     assert (status, said.count("The challenger 'Second'")) == (2, 1)
 
 
-def test_a_band_that_a_move_leaves_behind_bars_a_pass(run):
-    claims = CLAIMS[["amount", "age"]].assign(is_old=(CLAIMS.age > 60).astype(int))
-    joblib.dump(LogisticRegression().fit(claims, FRAUD), "model.pkl")
-    claims.assign(is_fraud=FRAUD).to_csv("data.csv", index=False)
+@pytest.mark.parametrize(("years", "status"), [(1, 0), (30, 3)])
+def test_a_pass_must_hold_with_a_band_following_its_number(run, years, status):
+    claims = CLAIMS[["age"]].assign(is_old=(CLAIMS.age > 50).astype(int))
+    model = LogisticRegression().fit(claims, claims.is_old)
+    model.coef_[:], model.intercept_[:] = [0, 8], -4
+    joblib.dump(model, "model.pkl")
+    claims.assign(is_fraud=claims.is_old).to_csv("data.csv", index=False)
     assert run(INIT)[0] == 0
-    Path("policy.yaml").write_text("criteria: {easy-evasion: {tolerance: 0.9}, missed-under-attack: {tolerance: 0.9}}")
-    command = "--inventory-id model --only cost-to-evade --policy policy.yaml --format json --trial"
-    Path("action_spaces/model.yaml").write_text("features: {age: {shift: [-3, 3]}}")
-    status, said = run(command)
-    assert (status, "is_old follows from age" in said) == (3, True)
-    Path("action_spaces/model.yaml").write_text("features: {age: {shift: [-3, 3]}}\nderived: {is_old: age > 60}")
-    assert run(command)[0] == 0
+    Path("action_spaces/model.yaml").write_text(f"features: {{age: {{shift: [-{years}, 0]}}}}")
+    ended, said = run("--inventory-id model --only cost-to-evade --format json --trial --out out")
+    assert (ended, "is_old follows from age" in said) == (status, True)
+    assert ("with is_old following the moves" in said) == bool(status)
+    assert run("verify out")[0] == 0
 
 
 def test_a_move_to_a_category_that_nobody_has_bars_a_pass(run):

@@ -210,7 +210,7 @@ class Attacker(Aggregate):
     order_is_assumed: bool = False
     """The order of the model's columns is not proven, so the run cannot pass."""
     doubts: list[str] = []
-    """Sentences on what may make evasion seem harder or easier than it is. Any of them bars a pass."""
+    """Sentences on what may make evasion seem harder or easier than it is."""
     step_up_alone: int = 0
     """Attacked frauds that get through unchanged, by paying to pass the step-up."""
     money: Money | None = None

@@ -49,7 +49,7 @@ class Tested:
     def bar_to_a_pass(self) -> str | None:
         """Why no result of this run can clear the model."""
         order = ASSUMED_ORDER if self.case.decision.model.info.order_is_assumed else None
-        return self.cut_short or order or next(iter(self.case.doubts), None)
+        return self.cut_short or order or next((it for it in self.case.doubts if it not in self.case.if_derived), None)
 
     def ran(self, test: str) -> bool:
         return test in self.tests and self.tests[test].status == "ran"

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from validator.attacks.rates import Rate, Rates
 from validator.inputs.dataset import Dataset
+from validator.inputs.formula import Formula
 from validator.inputs.inventory import ModelRecord
 from validator.inputs.policy import Policy
 from validator.search.answers import Answer, Goal, Status
@@ -53,6 +54,8 @@ class Case:
     """The share of fraud in the data is not the real one, and no weight corrects it."""
     doubts: tuple[str, ...] = ()
     """Sentences on moves that may make evasion seem harder or easier than it is."""
+    if_derived: Mapping[str, Mapping[str, Formula]] = field(default_factory=dict)
+    """For each doubt that a second search can settle, the formula to try it with."""
     named: frozenset[str] = frozenset()
     """The tests that the user asked for by name."""
     refit: bool = False

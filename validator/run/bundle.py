@@ -1,7 +1,7 @@
 """Reads every file that an inventory record names but the model, and checks each against the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Bundle:
     """The table's columns that the model reads as flags."""
     seen_in_training: np.ndarray
     """True for each held-out record that the training data has too."""
+    if_derived: dict[str, dict[str, Formula]] = field(default_factory=dict)
+    """For each doubt that a second search can settle, the formula to try it with."""
 
 
 def read_inputs(

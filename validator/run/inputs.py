@@ -96,7 +96,7 @@ def load_inputs(
             known = (model.info.features, model.info.numbers, model.info.categories) if model else ()
             bundle = read_inputs(record, *known)
             spaces: list[Space] = []
-            notes, doubts = list(bundle.notes), {}
+            notes, doubts, if_derived = list(bundle.notes), {}, dict(bundle.if_derived)
             rules = sorted(record.decision.columns) if record.decision else []
             candidates = sorted({name for rule in record.candidate_rules for name in rule.names})
             read = [*columns_behind(bundle.features or bundle.data.table, bundle.dummies), *rules]
@@ -107,9 +107,10 @@ def load_inputs(
                         notes += check_codes(space)
                     ties = check_ties(space, read)
                     notes, doubts[spec.name] = notes + ties.notes, bundle.doubts[spec.name] + ties.doubts
+                    if_derived |= ties.if_derived
                     if candidates:  # a doubt about a rule that is only tried says nothing of today's decision
                         notes += [it for it in check_ties(space, read + candidates).doubts if it not in ties.doubts]
-            bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)), doubts=doubts)
+            bundle = replace(bundle, notes=tuple(dict.fromkeys(notes)), doubts=doubts, if_derived=if_derived)
             sample = take_sample(bundle.data, record.sample or Sample(), as_of or date.today())
         if problems or model is None:
             raise CannotRun(*dict.fromkeys(problems))

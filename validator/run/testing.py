@@ -53,6 +53,7 @@ def make_cases(inputs: Inputs, options: Options, search: bool = True) -> list[Ca
             jobs=options.jobs,
             challengers=inputs.challengers,
             doubts=tuple(inputs.bundle.doubts[space.spec.name]),
+            if_derived=inputs.bundle.if_derived,
             rates=Rates(inputs.bundle.policy.confidence, inputs.sample.weight, inputs.sample.account),
             scores=inputs.scores,
             stopped=inputs.stopped,
@@ -123,14 +124,17 @@ def entry(test: Test, outcome: Outcome | Skipped) -> TestResult:
 
 def on_finer_steps(case: Case, sensitivity: Sensitivity | None = None) -> FinerSteps:
     """Coarse steps can jump over the values that evade, so no pass rests on them alone."""
-    from validator.whatif.finer import finer_criteria
+    from validator.whatif.finer import finer_criteria, with_bands
 
     try:
         criteria = [] if sensitivity and sensitivity.survives_finer_steps else finer_criteria(case)
+        bands = {name: it for doubt in case.doubts for name, it in case.if_derived.get(doubt, {}).items()}
+        following = finer_criteria(with_bands(case, bands)) if bands else []
     except (CannotRun, Unavailable) as error:
         cause = error.problems[0].cause if isinstance(error, CannotRun) else error
         return FinerSteps(survives=False, detail=f"Steps ten times finer could not be searched. {cause}")
-    if lost := next((criterion for criterion in criteria if criterion.status != "met"), None):
-        detail = f"On steps ten times finer, the criterion for {lost.description} is not met. {lost.reason}"
-        return FinerSteps(survives=False, detail=detail)
+    for judged, how in ((criteria, ""), (following, f" with {', '.join(bands)} following the moves,")):
+        if lost := next((criterion for criterion in judged if criterion.status != "met"), None):
+            detail = f"On steps ten times finer,{how} the criterion for {lost.description} is not met. {lost.reason}"
+            return FinerSteps(survives=False, detail=detail)
     return FinerSteps(survives=True, detail="Every criterion is still met on steps ten times finer.")

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
+from graphlib import TopologicalSorter
 
 from validator.assessment.attacker import CriterionResult
 from validator.assessment.criteria import judge_criteria
 from validator.attacks import splitting
 from validator.attacks.cost_to_evade import evidence_of
 from validator.attacks.test import Case, Outcome
+from validator.inputs.formula import Formula
 from validator.search.answers import Goal
 from validator.whatif.ranges import finer
 
@@ -19,3 +22,10 @@ def finer_criteria(case: Case) -> list[CriterionResult]:
     evidence = evidence_of(case.searcher.solve(case.space, case.decision, case.attacked, [Goal.MOVES]))
     splits = splitting.run(case, {})
     return judge_criteria(case, evidence + (splits.evidence if isinstance(splits, Outcome) else []))
+
+
+def with_bands(case: Case, bands: Mapping[str, Formula]) -> Case:
+    """The case with these columns derived, which its action space leaves as they are."""
+    derived = {**case.space.spec.derived, **bands}
+    order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
+    return replace(case, space=case.space.changed(derived={name: derived[name] for name in order if name in derived}))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, product
 
@@ -34,6 +34,8 @@ class Tie:
     is_certain: bool = True
     is_inexact: bool = False
     """The data cannot show its formula, or which column is the derived one, so the run goes ahead in doubt."""
+    derived: dict[str, Formula] = field(default_factory=dict)
+    """What would keep an inexact tie, where a formula can."""
 
 
 @dataclass
@@ -43,6 +45,8 @@ class BrokenTies:
     notes: list[str] = field(default_factory=list)
     """On ties that are unsure, or that `frozen` waives."""
     doubts: list[str] = field(default_factory=list)
+    if_derived: dict[str, dict[str, Formula]] = field(default_factory=dict)
+    """For each doubt that a second search can settle, the formula to try it with."""
 
 
 def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
@@ -61,7 +65,9 @@ def check_ties(space: Space, read: Sequence[str]) -> BrokenTies:
         if not tie.is_certain or (still and spec.frozen.keys() >= set(still)):
             broken.notes.append(cause)
         elif tie.is_inexact:
-            broken.doubts.append(f"{cause} {tie.fix}")
+            broken.doubts.append(doubt := f"{cause} {tie.fix}")
+            if tie.derived and tie.derived.keys().isdisjoint(space.movers):
+                broken.if_derived[doubt] = tie.derived
         else:
             listed = ", ".join(still)
             waiver = f" If the attacker really can leave {listed} unchanged, list that under `frozen`." * bool(still)
@@ -119,7 +125,7 @@ def _inexact_ties(space: Space, table: pd.DataFrame, read: list[str]) -> Iterato
 
     for name, formula in find_bands(table[[*read, *unread]], besides=[*space.spec.derived, *unread]).items():
         if (formula.names | {name}).intersection(moving):
-            yield tie(min(formula.names), name, agreement(name, formula, table))
+            yield replace(tie(min(formula.names), name, agreement(name, formula, table)), derived={name: formula})
     pairs = chain(product(moving, targets), product(read, (name for name in targets if name in moving)))
     for source, name in find_dependents(table, pairs):
         yield tie(source, name, partial(keeps_lookup, source, name, table))
