@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Sequence
-from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from validator.inputs.tables.labels import looks_like_labels
 from validator.inputs.tables.reader import Table
 from validator.models.model import Model
 from validator.space.checks.bands import find_bands
-from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas
+from validator.space.checks.derived import MOST_MISSES, agreement, find_formulas, in_working_order
 from validator.space.checks.lookups import find_lookups
 
 _LABEL = re.compile(r"fraud|label|class|target|^y$", re.IGNORECASE)
@@ -56,8 +55,7 @@ def derived_columns(table: pd.DataFrame, grouped: Collection[str | None]) -> dic
     for name, formula in find_bands(table, besides=[*derived, *grouped]).items():
         if agreement(name, formula, table)(table).mean() >= 1 - MOST_MISSES:  # also where its number is missing
             derived[name] = formula
-    order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
-    return {name: derived[name] for name in order if name in derived}
+    return in_working_order(derived)
 
 
 def _dependents(name: str, derived: dict[str, Formula]) -> set[str]:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from graphlib import TopologicalSorter
 
 from validator.assessment.attacker import CriterionResult
 from validator.assessment.criteria import judge_criteria
@@ -13,6 +12,7 @@ from validator.attacks.cost_to_evade import evidence_of
 from validator.attacks.test import Case, Outcome
 from validator.inputs.formula import Formula
 from validator.search.answers import Goal
+from validator.space.checks.derived import in_working_order
 from validator.whatif.ranges import finer
 
 
@@ -26,6 +26,4 @@ def finer_criteria(case: Case) -> list[CriterionResult]:
 
 def with_bands(case: Case, bands: Mapping[str, Formula]) -> Case:
     """The case with these columns derived, which its action space leaves as they are."""
-    derived = {**case.space.spec.derived, **bands}
-    order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
-    return replace(case, space=case.space.changed(derived={name: derived[name] for name in order if name in derived}))
+    return replace(case, space=case.space.changed(derived=in_working_order({**case.space.spec.derived, **bands})))

@@ -120,11 +120,10 @@ class Payments:
         place = 0
         for row, thefts in found.items():
             for parts in self.instalments.counts:
-                paid = _affordable(self.space, self.verdicts[place : place + parts])
+                paid, cost, spent = _affordable(self.space, self.verdicts[place : place + parts])
                 if len(paid) > 1:
-                    thefts.append(
-                        Theft(parts, len(paid) * float(self.amounts[place]), _joined(self.space, row, parts, paid))
-                    )
+                    through = len(paid) * float(self.amounts[place])
+                    thefts.append(Theft(parts, through, _joined(row, parts, paid, cost, spent)))
                 place += parts
         return found
 
@@ -140,19 +139,20 @@ class Theft:
         return len(self.evasion.moves[0].value["payments"]) == self.parts
 
 
-def _affordable(space: Space, verdicts: Sequence[Evasion | None]) -> list[Evasion]:
-    """The payments up to the first that is declined, or that takes the theft past its budget or a cap."""
+def _affordable(space: Space, verdicts: Sequence[Evasion | None]) -> tuple[list[Evasion], float, dict[str, float]]:
+    """The payments up to the first that is declined or passes the budget or a cap, with their cost and resources."""
     paid: list[Evasion] = []
     spent: dict[str, float] = {}
     cost = 0.0
     for verdict in verdicts:
         if verdict is None:
             break
-        cost, spent = _with(space, cost, spent, verdict)
-        if cost > space.prices.budget or any(spent.get(name, 0.0) > cap for name, cap in space.prices.caps.items()):
+        dearer, more = _with(space, cost, spent, verdict)
+        if dearer > space.prices.budget or any(more.get(name, 0.0) > cap for name, cap in space.prices.caps.items()):
             break
         paid.append(verdict)
-    return paid
+        cost, spent = dearer, more
+    return paid, cost, spent
 
 
 def _with(space: Space, cost: float, spent: dict[str, float], payment: Evasion) -> tuple[float, dict[str, float]]:
@@ -164,13 +164,9 @@ def _with(space: Space, cost: float, spent: dict[str, float], payment: Evasion) 
     return cost, spent
 
 
-def _joined(space: Space, row: int, parts: int, paid: Sequence[Evasion]) -> Evasion:
+def _joined(row: int, parts: int, paid: Sequence[Evasion], cost: float, spent: dict[str, float]) -> Evasion:
     """Splitting is one move, on top of the most that any payment makes."""
     value = {"parts": parts, "payments": [[vars(move) for move in payment.moves] for payment in paid]}
-    spent: dict[str, float] = {}
-    cost = 0.0
-    for payment in paid:
-        cost, spent = _with(space, cost, spent, payment)
     return Evasion(
         row=row,
         moves=(Move(SPLIT, value, kind=SPLIT),),

@@ -115,7 +115,7 @@ class Catalogue:
         self.unseen.append(f"The inputs name {text!r} as a value of {name}, and no record has it.")
 
     def check_condition(self, formula: Formula) -> None:
-        if isinstance(formula.tree, ast.Constant) and not isinstance(formula.tree.value, bool | str):
+        if _is_a_number(formula.tree):
             raise Misfit(f"`{formula}` is a number and not a condition.", "Write numbers with no commas, as in 1500.")
         self.check_formula(formula)
 
@@ -124,7 +124,7 @@ class Catalogue:
         for name in sorted(formula.names):
             self.require(name)
         for part in (part for node in ast.walk(formula.tree) if isinstance(node, ast.BoolOp) for part in node.values):
-            if isinstance(part, ast.Constant) and not isinstance(part.value, bool | str):
+            if _is_a_number(part):
                 cause = f"In `{formula}`, {formula.part(part)} is a number where a condition belongs."
                 raise Misfit(cause, "Compare it with a column, or write a list, as in `code in [7995, 6051]`.")
         is_text = self._gives_text(formula.tree, formula)
@@ -169,6 +169,10 @@ class Catalogue:
             cause = f"In `{formula}`, {formula.part(kinds[True])} is text and {formula.part(kinds[False])} is a number."
             raise Misfit(cause, "Put quotes round text, and none round numbers, true or false.")
         return True in kinds
+
+
+def _is_a_number(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and not isinstance(node.value, bool | str)
 
 
 def _is_numeric(column: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """Whether a formula gives its column, and which columns follow from others without saying so."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from graphlib import TopologicalSorter
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,12 @@ def check_matches(name: str, worked_out: np.ndarray, stored: np.ndarray, rows: n
             f"For record {rows[at] + 1:,} it gives {worked_out[at]}, and the data has {stored[at]}."
         )
         raise Misfit(f"The formula for {name!r} misses its column on {missed.mean():.1%} of the data.", fix)
+
+
+def in_working_order(derived: Mapping[str, Formula]) -> dict[str, Formula]:
+    """Each after the derived columns that it reads."""
+    order = TopologicalSorter({name: sorted(formula.names) for name, formula in derived.items()}).static_order()
+    return {name: derived[name] for name in order if name in derived}
 
 
 def agreement(name: str, formula: Formula, table: pd.DataFrame) -> Callable[[pd.DataFrame], np.ndarray]:

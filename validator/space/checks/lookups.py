@@ -34,13 +34,17 @@ def find_lookups(table: pd.DataFrame) -> dict[str, Formula]:
     for at, source in enumerate(finest_first):
         for target in (name for name in finest_first[at + 1 :] if source not in found and name not in found):
             (keys, keys_shown), (results, results_shown) = coded[source], coded[target]
-            lookup = np.zeros(len(keys_shown), int)
-            lookup[keys] = results
-            if (lookup[keys] == results).all() and (
-                formula := _formula(source, keys, keys_shown, results_shown[lookup])
-            ):
+            lookup = _lookup(keys, results)
+            if lookup is not None and (formula := _formula(source, keys, keys_shown, results_shown[lookup])):
                 found[target] = formula
     return found
+
+
+def _lookup(keys: np.ndarray, results: np.ndarray) -> np.ndarray | None:
+    """The result for each key, if each has just one."""
+    lookup = np.zeros(keys.max() + 1, int)
+    lookup[keys] = results
+    return lookup if (lookup[keys] == results).all() else None
 
 
 def _formula(source: str, keys: np.ndarray, keys_shown: pd.Index, results: pd.Index) -> Formula | None:
@@ -77,9 +81,7 @@ def find_dependents(table: pd.DataFrame, pairs: Iterable[tuple[str, str]]) -> It
     def decides(source: str, target: str, in_full: bool) -> bool:
         if (keys := coded(source, in_full)) is None or (results := coded(target, in_full)) is None:
             return False
-        lookup = np.zeros(keys.max() + 1, int)
-        lookup[keys] = results
-        return bool((lookup[keys] == results).all())
+        return _lookup(keys, results) is not None
 
     return (pair for pair in pairs if pair[0] != pair[1] and decides(*pair, False) and decides(*pair, True))
 
