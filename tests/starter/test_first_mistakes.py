@@ -95,7 +95,8 @@ def test_a_pass_must_hold_with_a_band_following_its_number(run, years, status):
     claims.assign(is_fraud=claims.is_old).to_csv("data.csv", index=False)
     assert run(INIT)[0] == 0
     Path("action_spaces/model.yaml").write_text(f"features: {{age: {{shift: [-{years}, 0]}}}}")
-    ended, said = run("--inventory-id model --only cost-to-evade --format json --trial --out out")
+    ended, said = run("--inventory-id model --only cost-to-evade,decision --format json --trial --out out")
+    assert len(json.loads(Path("out/result.json").read_text())["cleared"]) == (0 if status else 2)
     assert (ended, "is_old follows from age" in said) == (status, True)
     assert ("with is_old following the moves" in said) == bool(status)
     assert run("verify out")[0] == 0

@@ -90,8 +90,9 @@ def _in_full(tested: Tested, test: str) -> bool:
     """A weaker retest clears nothing."""
     if tested.bar_to_a_pass:
         return False
-    if test == NAME:
-        return tested.finer_steps is not None and tested.finer_steps.survives
+    # The search on finer steps is also the one that settles a doubt about a band.
+    if (test == NAME or tested.case.doubts) and not (tested.finer_steps and tested.finer_steps.survives):
+        return False
     probing = tested.summary("decision", DecisionSummary)
     return test != "decision" or (probing is not None and probing.max_probes >= Case.probes)
 
